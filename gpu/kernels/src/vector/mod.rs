@@ -1,0 +1,5 @@
+//! Kernels that pass once over whole arrays.
+
+pub mod fill;
+pub mod norm;
+pub mod reduce;

@@ -1,0 +1,17 @@
+//! The leaf primitives on the simulator.
+
+pub mod ampere;
+pub mod atomic;
+pub mod convert;
+pub mod hopper;
+pub mod lanes;
+pub mod math;
+pub mod memory;
+pub mod print;
+pub mod streaming;
+pub mod thread;
+pub mod tma;
+pub mod warp;
+pub mod wgmma;
+
+mod tensor_core;

@@ -1,0 +1,1 @@
+//! Instructions for single passes over global memory.

@@ -1,0 +1,1 @@
+//! Warp primitives beyond shuffles and votes.

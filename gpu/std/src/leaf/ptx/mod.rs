@@ -1,0 +1,15 @@
+//! The leaf primitives as PTX instructions.
+
+pub mod ampere;
+pub mod atomic;
+pub mod convert;
+pub mod hopper;
+pub mod lanes;
+pub mod math;
+pub mod memory;
+pub mod print;
+pub mod streaming;
+pub mod thread;
+pub mod tma;
+pub mod warp;
+pub mod wgmma;

@@ -1,0 +1,113 @@
+//! The two ways in which a safe kernel writes an array.
+
+use crate::{
+    DeviceCopy, leaf,
+    param::{ByMut, Span, array_param},
+    thread,
+};
+
+/// An output array in which each thread owns its own elements, and can read and write them.
+///
+/// With `n` threads in the grid, thread `t` owns the elements `t`, `t + n`, `t + 2n` and so on,
+/// counting threads as [`thread::global_rank`] does. That holds for a grid of any shape and size.
+pub struct Out<T>(Span<T>);
+
+impl<T: DeviceCopy> Out<T> {
+    /// The length of the whole array.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether the whole array is empty.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// The calling thread's first element with its index, if the array reaches that far.
+    #[inline(always)]
+    #[track_caller]
+    pub fn element(&mut self) -> Option<(usize, &mut T)> {
+        self.iter_mut().next()
+    }
+
+    /// All of the calling thread's elements with their indices: a grid-stride loop.
+    #[inline(always)]
+    #[track_caller]
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
+        let (Span { start, len }, caller) = (self.0, core::panic::Location::caller());
+        let (mut next, stride) = (thread::global_rank(), thread::global_count());
+        core::iter::from_fn(move || {
+            let index = next;
+            (index < len).then(|| {
+                next += stride;
+                leaf::memory::note_exclusive(start.wrapping_add(index), caller);
+                // SAFETY: in range, owned by this thread alone, and yielded once per borrow of `self`.
+                (index, unsafe { &mut *start.add(index) })
+            })
+        })
+    }
+}
+
+/// A write-only output array in which any thread may write any element.
+///
+/// If two threads write one element, it ends up as either value or a mix of their bytes.
+pub struct Sink<T>(Span<T>);
+
+impl<T: DeviceCopy> Sink<T> {
+    /// The length of the array.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether the array is empty.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// The address of the first element.
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *mut T {
+        self.0.start
+    }
+
+    /// Writes one element. Panics if `index` is out of range.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&mut self, index: usize, value: T) {
+        crate::memory::check_index(index, self.0.len);
+        // SAFETY: in range, and a pack of one needs no extra alignment.
+        unsafe { self.set_pack(index, [value]) }
+    }
+
+    /// Writes `W` adjacent elements with one wide store.
+    ///
+    /// # Safety
+    /// They are in range, and the first is aligned to [`pack_align`](crate::memory::pack_align).
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn set_pack<const W: usize>(&mut self, index: usize, values: [T; W]) {
+        // SAFETY: the caller checked range and alignment, and no thread reads a sink.
+        unsafe { leaf::memory::store_racy(self.0.start.add(index), values) }
+    }
+}
+
+array_param!(DeviceCopy, Out<T>, Span<T>);
+array_param!(DeviceCopy, Sink<T>, Span<T>);
+
+impl<T: DeviceCopy> ByMut for Out<T> {
+    #[inline(always)]
+    unsafe fn own(raw: Span<T>) -> Self {
+        Self(raw)
+    }
+}
+
+impl<T: DeviceCopy> ByMut for Sink<T> {
+    #[inline(always)]
+    unsafe fn own(raw: Span<T>) -> Self {
+        Self(raw)
+    }
+}
