@@ -1,0 +1,54 @@
+//! Why a kernel crate could not be compiled.
+
+use crate::Arch;
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// The result of compiling kernels.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a kernel crate could not be compiled.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum Error {
+    #[error(
+        "kernels need Rust {version} with its rust-src and llvm-tools, and {problem}.\n\
+         With rustup, pin `channel = \"{version}\"` in rust-toolchain.toml and run:\n    \
+         rustup toolchain install {version} --component rust-src,llvm-tools\n\
+         Or, with conda-forge:\n    {conda_command}",
+        version = crate::toolchain::VERSION
+    )]
+    Toolchain { problem: String, conda_command: String },
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("OUT_DIR is not set: call this from a build script")]
+    NotInBuildScript,
+    #[error("the kernel crate does not compile for the GPU\n\n{diagnostics}")]
+    Rustc { diagnostics: String },
+    #[error("the crate has no `#[kernel]` function")]
+    NoKernels,
+    #[error("unexpected LLVM IR ({expected} was expected): {line}")]
+    UnexpectedIr { expected: &'static str, line: String },
+    #[error("LLVM failed on kernel `{kernel}` for {arch}\n{log}")]
+    Llvm { kernel: String, arch: Arch, log: String },
+    #[error(
+        "an `unroll!` loop in kernel `{kernel}` cannot be unrolled: give it constant bounds\n{log}"
+    )]
+    NotUnrolled { kernel: String, log: String },
+    #[error("kernel `{kernel}` uses `{symbol}`, which is not defined for the GPU")]
+    Undefined { kernel: String, symbol: String },
+}
+
+pub(crate) trait InFile<T> {
+    /// Names the file or program that an I/O error is about.
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> InFile<T> for io::Result<T> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|source| Error::Io { path: path.as_ref().to_owned(), source })
+    }
+}

@@ -1,0 +1,62 @@
+//! Optimises one part of the IR for one target and lowers it to PTX.
+
+use crate::{Arch, Error, Result, Toolchain, error::InFile, ir::Part, toolchain};
+use std::{fs, path::Path, process::Command};
+
+/// With LLVM's default threshold, small arrays in ordinary loops fall into local memory.
+const OPT_ARGUMENTS: [&str; 2] = ["-passes=internalize,default<O3>", "-unroll-threshold=2000"];
+const LLC_ARGUMENTS: [&str; 2] = ["-O3", "-asm-verbose=false"];
+/// Functions that the driver supplies when it loads PTX.
+const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+/// The PTX of `part`. It is reused from `folder` if it was last made from the same IR.
+pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> Result<String> {
+    let kernel = &part.entries[0].name;
+    let [source, optimised, ptx_path] =
+        ["ll", "bc", "ptx"].map(|extension| folder.join(format!("{kernel}.{arch}.{extension}")));
+    let target = [format!("-mcpu={arch}"), format!("-mattr=+ptx{}", arch.ptx_version())];
+    let ir = format!("; {target:?} {OPT_ARGUMENTS:?} {LLC_ARGUMENTS:?}\n{}", part.for_arch(arch));
+    if fs::read_to_string(&source).is_ok_and(|previous| previous == ir)
+        && let Ok(ptx) = fs::read_to_string(&ptx_path)
+    {
+        return Ok(ptx);
+    }
+    // Absent until all went well, so that a failed or interrupted build is not reused.
+    fs::remove_file(&ptx_path).ok();
+    fs::write(&source, ir).in_file(&source)?;
+
+    let run = |command: &mut Command| {
+        let output = command.args(&target).output().in_file(command.get_program())?;
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        match (output.status.success(), log.contains("loop not unrolled")) {
+            (true, false) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            (true, true) => Err(Error::NotUnrolled { kernel: kernel.clone(), log }),
+            (false, _) => Err(Error::Llvm { kernel: kernel.clone(), arch, log }),
+        }
+    };
+    let exported =
+        part.entries.iter().map(|entry| format!("-internalize-public-api-list={}", entry.name));
+    let mut opt = toolchain::command(toolchain.llvm_tool("opt"));
+    run(opt.args(OPT_ARGUMENTS).args(exported).arg(&source).arg("-o").arg(&optimised))?;
+    let ptx = run(toolchain::command(toolchain.llvm_tool("llc"))
+        .args(LLC_ARGUMENTS)
+        .arg(&optimised)
+        .arg("-o=-"))?;
+    if let Some(symbol) = undefined_symbol(&ptx) {
+        return Err(Error::Undefined { kernel: kernel.clone(), symbol: symbol.to_owned() });
+    }
+    fs::write(&optimised, &ptx)
+        .and_then(|()| fs::rename(&optimised, &ptx_path))
+        .in_file(&ptx_path)?;
+    Ok(ptx)
+}
+
+/// A symbol that the PTX expects from elsewhere, which would otherwise fail only when loaded.
+fn undefined_symbol(ptx: &str) -> Option<&str> {
+    ptx.lines()
+        .filter(|line| line.starts_with(".extern") && !line.contains(".shared"))
+        .filter_map(|line| {
+            line.trim_end_matches(['(', ')', ';']).rsplit([' ', ')']).next()?.split('[').next()
+        })
+        .find(|symbol| !DRIVER_FUNCTIONS.contains(symbol))
+}
