@@ -1,0 +1,3 @@
+//! Criterion benchmarks of the built-in operations.
+
+fn main() {}

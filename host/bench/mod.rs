@@ -1,0 +1,1 @@
+//! Benchmark cases, timed beside cuBLAS and CUB.

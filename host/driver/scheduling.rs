@@ -1,0 +1,1 @@
+//! Driver functions for pools, graphs and pinned memory.

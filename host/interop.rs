@@ -1,0 +1,1 @@
+//! Sharing memory and streams with other CUDA libraries.

@@ -1,0 +1,188 @@
+//! Embedded kernels on one device: loads each on first use, checks launches and starts them.
+
+use crate::{
+    Arch, Call, Embedded, Error, Grid, Instance, Result,
+    allocation::Allocation,
+    context::Context,
+    driver::{Checked, symbols},
+    grid::Shape,
+    stream::Queue,
+};
+use cust::function::{Function, FunctionAttribute};
+use std::{
+    marker::PhantomData,
+    sync::{Arc, OnceLock},
+};
+
+const MAX_PARAMETER_BYTES: usize = 4096;
+
+pub(crate) struct Library<E> {
+    pub arch: Arch,
+    /// By entry. They borrow from `modules`, and so are declared and dropped first.
+    functions: Box<[OnceLock<Function<'static>>]>,
+    /// By unit.
+    modules: Box<[OnceLock<cust::module::Module>]>,
+    pub context: Arc<Context>,
+    kernels: PhantomData<fn() -> E>,
+}
+
+impl<E: Embedded> Library<E> {
+    pub fn new(context: Arc<Context>) -> Result<Self> {
+        Ok(Self {
+            arch: context.choose_arch(E::IMAGE.archs)?,
+            functions: E::IMAGE.entries.iter().map(|_| OnceLock::new()).collect(),
+            modules: E::IMAGE.units.iter().map(|_| OnceLock::new()).collect(),
+            context,
+            kernels: PhantomData,
+        })
+    }
+
+    pub fn launch<K: Instance>(
+        &self,
+        queue: &Arc<Queue>,
+        grid: &Grid,
+        call: &Call<'_, K>,
+    ) -> Result<()> {
+        let (kernel, index) = (K::NAME, const { E::IMAGE.index_of::<K>() });
+        self.context.check_same(&queue.context)?;
+        if !self.arch.includes(K::BOUNDS.arch) {
+            return Err(Error::KernelNeedsArch { kernel, needed: K::BOUNDS.arch, arch: self.arch });
+        }
+        let refuse = |reason| Error::BadLaunch { kernel, reason };
+        if call.parameter_bytes() > MAX_PARAMETER_BYTES {
+            let bytes = call.parameter_bytes();
+            return Err(refuse(format!(
+                "its {bytes} bytes of arguments exceed {MAX_PARAMETER_BYTES}"
+            )));
+        }
+        let Some(shape) =
+            grid.resolve(&K::BOUNDS, self.context.info.shared_bytes).map_err(refuse)?
+        else {
+            return Ok(());
+        };
+        for used in call.uses() {
+            used.allocation
+                .downcast_ref::<Allocation>()
+                .ok_or(Error::WrongDevice)?
+                .claim(queue, used.writes)?;
+        }
+        // SAFETY: the call holds what this kernel unpacks, its borrows are now ordered on this
+        // stream, the shape is within the kernel's bounds, and `index` is the kernel's entry.
+        unsafe {
+            match queue.enter()? {
+                Some(stream) => {
+                    self.launch_on_gpu(stream, index, &shape, grid.overlaps, &call.slots())
+                }
+                None => self.context.simulator.run(&self.context, &shape, call),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `slots` and `shape` suit the kernel of entry `index`.
+    unsafe fn launch_on_gpu(
+        &self,
+        stream: &cust::stream::Stream,
+        index: usize,
+        shape: &Shape,
+        overlaps: bool,
+        slots: &[*const u8],
+    ) -> Result<()> {
+        let function = match self.functions[index].get() {
+            Some(function) => function,
+            None => self.load(index)?,
+        };
+        let [grid, block] = [shape.grid, shape.block].map(|size| (size.x, size.y, size.z));
+        let shared_bytes = shape.shared_bytes as u32;
+        let first_slot = slots.as_ptr().cast::<*mut std::ffi::c_void>();
+        if !(overlaps && self.arch.includes(Arch::Sm90)) {
+            // SAFETY: passed on to the caller. The driver copies the slots and does not write them.
+            return unsafe {
+                stream.launch(
+                    function,
+                    grid,
+                    block,
+                    shared_bytes,
+                    std::slice::from_raw_parts(first_slot, slots.len()),
+                )
+            }
+            .checked();
+        }
+        const PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
+        let attribute = symbols::LaunchAttribute {
+            id: PROGRAMMATIC_STREAM_SERIALIZATION,
+            value: [1, 0, 0, 0, 0, 0, 0, 0],
+        };
+        let config = symbols::LaunchConfig {
+            grid: grid.into(),
+            block: block.into(),
+            shared_bytes,
+            stream: stream.as_inner().cast(),
+            attributes: &raw const attribute,
+            attribute_count: 1,
+        };
+        // SAFETY: as above.
+        unsafe {
+            symbols::cuLaunchKernelEx(
+                &config,
+                function.to_raw().cast(),
+                first_slot.cast_mut(),
+                std::ptr::null_mut(),
+            )
+        }
+        .checked()
+    }
+
+    #[cold]
+    fn load(&self, index: usize) -> Result<&Function<'static>> {
+        const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+        let (entry, arch) = (&E::IMAGE.entries[index], self.arch);
+        let (kernel, slot) = (entry.name, &self.modules[entry.unit]);
+        let module = match slot.get() {
+            Some(module) => module,
+            None => {
+                let builds = E::IMAGE.units[entry.unit];
+                let needed = builds.first().map_or(Arch::Sm90a, |&(oldest, _)| oldest);
+                let (_, ptx) = builds
+                    .iter()
+                    .find(|(built, _)| *built == arch)
+                    .ok_or(Error::KernelNeedsArch { kernel, needed, arch })?;
+                let module =
+                    cust::module::Module::from_ptx(ptx, &[]).checked().map_err(|cause| {
+                        Error::PtxRefused {
+                            kernel,
+                            arch,
+                            cause: Box::new(cause),
+                            log: symbols::JIT_LOG.take(),
+                        }
+                    })?;
+                slot.get_or_init(|| module)
+            }
+        };
+        let function = module.get_function(kernel).checked()?;
+        let static_bytes =
+            function.get_attribute(FunctionAttribute::SharedMemorySizeBytes).checked()?;
+        let dynamic_limit = self.context.info.shared_bytes as i32 - static_bytes;
+        // SAFETY: the function is live, and stays so: its module is never replaced, and outlives it.
+        let function = unsafe {
+            symbols::cuFuncSetAttribute(
+                function.to_raw().cast(),
+                MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                dynamic_limit,
+            )
+            .checked()?;
+            std::mem::transmute::<Function<'_>, Function<'static>>(function)
+        };
+        Ok(self.functions[index].get_or_init(|| function))
+    }
+}
+
+impl<E> Drop for Library<E> {
+    fn drop(&mut self) {
+        // Kernels may still be running from the modules that are about to be unloaded.
+        if self.modules.iter().any(|module| module.get().is_some()) && self.context.enter().is_ok()
+        {
+            cust::context::CurrentContext::synchronize().ok();
+        }
+    }
+}

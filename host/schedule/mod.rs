@@ -1,0 +1,1 @@
+//! Events, graphs and pinned memory.
