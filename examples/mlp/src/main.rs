@@ -1,0 +1,3 @@
+//! A two-layer perceptron with fused bias and activation.
+
+fn main() {}
