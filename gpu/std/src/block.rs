@@ -51,3 +51,41 @@ pub fn broadcast<T: DeviceCopy>(value: T, source: u32) -> T {
     thread::sync_threads();
     received
 }
+
+/// One thread's share of a [`scan`].
+#[derive(Clone, Copy, Debug)]
+pub struct Scan<T> {
+    /// The values of the threads before this one, combined. Thread 0 has the scan's `empty`.
+    pub exclusive: T,
+    /// The values of the threads up to and including this one, combined.
+    pub inclusive: T,
+    /// The values of all threads, combined.
+    pub total: T,
+}
+
+/// Prefix sums of the `value`s of all threads, in rank order and in a fixed tree.
+///
+/// `combine` must be associative. It need not commute, and is never given `empty`.
+#[inline(always)]
+#[track_caller]
+pub fn scan<T: DeviceCopy>(value: T, empty: T, combine: impl Fn(T, T) -> T) -> Scan<T> {
+    let of_warps = shared![T; WARP_SIZE as usize];
+    let (lane, own_warp) = (warp::lane_id(), warp::index() % WARP_SIZE);
+    let in_warp = warp::inclusive_scan(value, &combine);
+    let below = warp::ALL.shuffle_up(in_warp, 1);
+    if lane == warp::lane_count() - 1 {
+        of_warps.set(own_warp as usize, in_warp);
+    }
+    thread::sync_threads();
+    let (mut before, mut total) = (empty, of_warps.get(0));
+    for other in 1..thread::count().div_ceil(WARP_SIZE).min(WARP_SIZE) {
+        if other == own_warp {
+            before = total;
+        }
+        total = combine(total, of_warps.get(other as usize));
+    }
+    thread::sync_threads();
+    let from_start = |in_warp| if own_warp == 0 { in_warp } else { combine(before, in_warp) };
+    let exclusive = if lane == 0 { before } else { from_start(below) };
+    Scan { exclusive, inclusive: from_start(in_warp), total }
+}

@@ -127,3 +127,35 @@ pub fn reduce_to_first<T: DeviceCopy>(mut value: T, lanes: u32, combine: impl Fn
 pub fn reduce<T: DeviceCopy>(value: T, combine: impl Fn(T, T) -> T) -> T {
     ALL.shuffle(reduce_to_first(value, lane_count(), combine), 0)
 }
+
+/// Combines the `value`s of the lanes up to and including the caller, in lane order.
+///
+/// Every lane calls it.
+#[inline(always)]
+#[track_caller]
+pub fn inclusive_scan<T: DeviceCopy>(mut value: T, combine: impl Fn(T, T) -> T) -> T {
+    unroll!(for step in 0..WARP_SIZE.ilog2() {
+        let below = ALL.shuffle_up(value, 1 << step);
+        if lane_id() >= 1 << step {
+            value = combine(below, value);
+        }
+    });
+    value
+}
+
+/// Combines the `value`s of the lanes before the caller, in lane order. Lane 0 gets `empty`.
+///
+/// Every lane calls it.
+#[inline(always)]
+#[track_caller]
+pub fn exclusive_scan<T: DeviceCopy>(value: T, empty: T, combine: impl Fn(T, T) -> T) -> T {
+    let below = ALL.shuffle_up(inclusive_scan(value, combine), 1);
+    if lane_id() == 0 { empty } else { below }
+}
+
+/// The `value` of lane `source`, modulo 32. Every lane calls it.
+#[inline(always)]
+#[track_caller]
+pub fn broadcast<T: DeviceCopy>(value: T, source: u32) -> T {
+    ALL.shuffle(value, source)
+}
