@@ -22,6 +22,10 @@ pub enum Error {
         version = crate::toolchain::VERSION
     )]
     Toolchain { problem: String, conda_command: String },
+    #[error("ptxas was not found ({reason}). Install it with:\n    {conda_command}")]
+    NoPtxas { reason: String, conda_command: String },
+    #[error("ptxas refused the {arch} PTX\n{log}")]
+    Ptxas { arch: Arch, log: String },
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
     #[error("OUT_DIR is not set: call this from a build script")]

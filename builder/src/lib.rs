@@ -13,9 +13,11 @@ mod embed;
 mod error;
 mod ir;
 mod llvm;
+mod ptxas;
 mod toolchain;
 
 pub use error::{Error, Result};
+pub use ptxas::{Ptxas, Resources};
 pub use toolchain::Toolchain;
 pub use warpsmith_abi::Arch;
 

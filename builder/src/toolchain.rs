@@ -30,10 +30,9 @@ impl Toolchain {
                 Self::active().or_else(|problem| Self::at(Self::cache_prefix()).or(Err(problem)))
             }
         };
-        found.map_err(|problem| {
-            let words: Vec<_> =
-                Self::conda_arguments().iter().map(|word| word.display().to_string()).collect();
-            Error::Toolchain { problem, conda_command: format!("micromamba {}", words.join(" ")) }
+        found.map_err(|problem| Error::Toolchain {
+            problem,
+            conda_command: conda_command(&Self::conda_arguments()),
         })
     }
 
@@ -57,12 +56,7 @@ impl Toolchain {
         let standard_library = format!("rust-std-{}-unknown-linux-gnu", env::consts::ARCH);
         let packages =
             ["rust", &standard_library, "rust-src"].map(|name| format!("{name}={VERSION}"));
-        let options = ["create", "-y", "-c", "conda-forge", "--no-deps", "-p"].map(OsString::from);
-        options
-            .into_iter()
-            .chain([Self::cache_prefix().into()])
-            .chain(packages.map(Into::into))
-            .collect()
+        conda_arguments(Self::cache_prefix(), &packages)
     }
 
     pub(crate) fn rust_tool(&self, name: &str) -> PathBuf {
@@ -116,4 +110,17 @@ pub(crate) fn command(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.env_remove("LD_LIBRARY_PATH");
     command
+}
+
+/// The arguments with which `micromamba` puts just these packages in `prefix`.
+pub(crate) fn conda_arguments(prefix: PathBuf, packages: &[String]) -> Vec<OsString> {
+    let options = ["create", "-y", "-c", "conda-forge", "--no-deps", "-p"].map(OsString::from);
+    options.into_iter().chain([prefix.into()]).chain(packages.iter().map(Into::into)).collect()
+}
+
+/// A `micromamba` command for the user to paste into a shell.
+pub(crate) fn conda_command(arguments: &[OsString]) -> String {
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+    let quoted = shlex::try_join(words.iter().map(AsRef::as_ref));
+    format!("micromamba {}", quoted.expect("a path holds no NUL"))
 }
