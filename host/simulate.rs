@@ -13,6 +13,18 @@ impl Simulator {
         Self { _settings: settings }
     }
 
+    /// Notes new memory of the simulator, which holds nothing that a kernel should read.
+    ///
+    /// # Safety
+    /// The bytes are writable host memory that nothing else uses now.
+    pub unsafe fn note_fresh(&self, _start: *mut u8, _bytes: usize) {}
+
+    /// Notes that the host wrote this memory, or is about to free it.
+    pub fn note_written(&self, _start: *const u8, _bytes: usize) {}
+
+    /// Notes a copy by the host. Either side may be host memory.
+    pub fn note_copied(&self, _source: *const u8, _target: *const u8, _bytes: usize) {}
+
     /// # Safety
     /// `shape` is within the kernel's bounds, and the call's memory belongs to `context`.
     pub unsafe fn run<K: Instance>(
