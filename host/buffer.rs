@@ -123,6 +123,12 @@ impl<T: DeviceCopy> ViewMut<'_, T> {
         Self(self.0.slice(range), PhantomData)
     }
 
+    /// The elements before `middle` and those from it on. Panics if `middle` is past the end.
+    #[track_caller]
+    pub fn split_at_mut(self, middle: usize) -> (Self, Self) {
+        (Self(self.0.slice(..middle), PhantomData), Self(self.0.slice(middle..), PhantomData))
+    }
+
     /// The address of the first element in device memory. Only the device may follow it.
     pub fn as_mut_ptr(&mut self) -> *mut T {
         self.0.as_ptr().cast_mut()

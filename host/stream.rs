@@ -84,6 +84,15 @@ impl Stream {
 
     /// How long the device takes for the work that `enqueue` puts on this stream.
     pub fn time(&self, enqueue: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        self.time_released(enqueue, || ())
+    }
+
+    /// [`Self::time`], which calls `release` once the work and both events are queued.
+    pub(crate) fn time_released(
+        &self,
+        enqueue: impl FnOnce() -> Result<()>,
+        release: impl FnOnce(),
+    ) -> Result<Duration> {
         let Some(stream) = self.0.queue.enter()? else {
             let start = Instant::now();
             return enqueue().map(|()| start.elapsed());
@@ -96,10 +105,9 @@ impl Stream {
         let queued = enqueue();
         self.0.queue.enter()?;
         queued?;
-        end.record(stream)
-            .and_then(|()| end.synchronize())
-            .and_then(|()| end.elapsed(&start))
-            .checked()
+        end.record(stream).checked()?;
+        release();
+        end.synchronize().and_then(|()| end.elapsed(&start)).checked()
     }
 
     /// The driver's `CUstream`, or null on the simulator. It lives as long as the stream.
