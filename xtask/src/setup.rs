@@ -2,10 +2,9 @@
 
 use anyhow::{Context, Result};
 use std::ffi::OsString;
-use warpsmith_build::Toolchain;
+use warpsmith_build::{Ptxas, Toolchain};
 use xshell::{Shell, cmd};
 
-const CUDA_VERSION: &str = "13.0.88";
 const GET_MICROMAMBA: &str = "micromamba, which would install it, is not on PATH. It is a single \
     program that needs no root: \
     https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html";
@@ -24,14 +23,11 @@ pub fn kernel_toolchain(shell: &Shell) -> Result<Toolchain> {
 
 /// NVIDIA's assembler, with which tests check the PTX.
 pub fn ptxas(shell: &Shell) -> Result<()> {
-    let prefix = Toolchain::cache_dir().join(format!("cuda-{CUDA_VERSION}"));
-    if prefix.join("bin/ptxas").exists() || which::which("ptxas").is_ok() {
-        return Ok(());
+    match Ptxas::find() {
+        Ok(_) => Ok(()),
+        Err(problem) if shell.var_os("WARPSMITH_PTXAS").is_some() => Err(problem.into()),
+        Err(problem) => install(shell, "ptxas", &problem.to_string(), Ptxas::conda_arguments()),
     }
-    let package = format!("cuda-nvcc-tools={CUDA_VERSION}");
-    let words = ["create", "-y", "-c", "conda-forge", "--no-deps", &package, "-p"];
-    let arguments = words.map(OsString::from).into_iter().chain([prefix.into()]).collect();
-    install(shell, "ptxas", "the tests need the CUDA toolkit's ptxas on PATH", arguments)
 }
 
 fn install(shell: &Shell, what: &str, need: &str, arguments: Vec<OsString>) -> Result<()> {
