@@ -16,8 +16,10 @@ pub enum Error {
     NoGpu,
     #[error("there is no GPU number {number}: the driver sees {count}, numbered from 0")]
     NoSuchGpu { number: u32, count: u32 },
-    #[error("{call} failed with code {code}: {description}")]
+    #[error("{call} failed with code {code}: {description}{}", remedy(*code))]
     Driver { call: &'static str, code: u32, description: String },
+    #[error("the NVIDIA driver is too old to have {call}: update it")]
+    DriverLacks { call: &'static str },
     #[error("{variable}={value:?} is not valid: {reason}")]
     Environment { variable: &'static str, value: String, reason: String },
     #[error(
@@ -33,9 +35,12 @@ pub enum Error {
     DriverTooOld { version: u32, arch: Arch },
     #[error("kernel `{kernel}` needs {needed}, but this device runs the {arch} build")]
     KernelNeedsArch { kernel: &'static str, needed: Arch, arch: Arch },
-    #[error("the driver refused the {arch} PTX of kernel `{kernel}`: {cause}\n{log}")]
+    #[error("the driver refused the {arch} PTX of kernel `{kernel}`: {cause}{}", jit_log(log))]
     PtxRefused { kernel: &'static str, arch: Arch, cause: Box<Error>, log: String },
-    #[error("out of memory on {device}: {len} elements of {element_bytes} bytes do not fit")]
+    #[error(
+        "out of memory on {device}: {len} elements of {element_bytes} bytes ({}) do not fit",
+        size(*len as f64 * *element_bytes as f64)
+    )]
     OutOfMemory { device: String, len: usize, element_bytes: usize },
     #[error("kernel `{kernel}` cannot be launched: {reason}")]
     BadLaunch { kernel: &'static str, reason: String },
@@ -61,6 +66,38 @@ pub enum Error {
     Unsupported(String),
     #[error(transparent)]
     Panic(Box<crate::KernelPanic>),
+}
+
+/// What a user can do about a `CUresult`.
+fn remedy(code: u32) -> &'static str {
+    match code {
+        2 => "; free some of the GPU's memory (`nvidia-smi` shows who holds it)",
+        35 | 36 | 222 => "; update the NVIDIA driver",
+        46 => "; another process may hold the GPU in exclusive mode",
+        209 | 218 => "; update the NVIDIA driver, or force an older variant with WARPSMITH_ARCH",
+        221 => "; install the driver's libnvidia-ptxjitcompiler",
+        223 => "; unset CUDA_DISABLE_PTX_JIT",
+        700 | 710 | 714..=719 => {
+            "; an earlier kernel crashed, and the GPU is lost to this process: find the fault \
+             with the simulator or compute-sanitizer"
+        }
+        701 => "; launch fewer threads per block",
+        803 | 804 => "; the driver's library and kernel module differ, as before a due reboot",
+        _ => "",
+    }
+}
+
+fn jit_log(log: &str) -> String {
+    if log.trim().is_empty() { String::new() } else { format!("\n{}", log.trim_end()) }
+}
+
+fn size(bytes: f64) -> String {
+    let mebibytes = bytes / f64::from(1 << 20);
+    if mebibytes < 1024.0 {
+        format!("{mebibytes:.1} MiB")
+    } else {
+        format!("{:.1} GiB", mebibytes / 1024.0)
+    }
 }
 
 fn list(archs: &[Arch]) -> String {

@@ -15,7 +15,8 @@ use std::{cell::Cell, error::Error as _, ffi::CStr, sync::LazyLock};
 pub const OUT_OF_MEMORY: u32 = 2;
 const STUB_LIBRARY: u32 = 34;
 const NO_DEVICE: u32 = 100;
-const NOT_FOUND: u32 = 500;
+/// Not the driver's own code: it has no function of that name.
+const NOT_FOUND: u32 = u32::MAX;
 const UNKNOWN: u32 = 999;
 /// Codes that cust knows, and whose callers tell them apart. It sees any other as `UNKNOWN`.
 const KNOWN_TO_CUST: [u32; 14] = [1, 2, 3, 4, 100, 101, 200, 201, 209, 218, 400, 500, 600, 700];
@@ -62,6 +63,9 @@ impl Checked<()> for u32 {
 #[cold]
 fn last_failure() -> Error {
     let (call, code) = LAST_FAILURE.get();
+    if code == NOT_FOUND {
+        return Error::DriverLacks { call };
+    }
     let mut text = std::ptr::null();
     // SAFETY: on success the driver points `text` at a static C string.
     let description = unsafe {
