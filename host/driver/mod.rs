@@ -5,6 +5,7 @@
 
 #[macro_use]
 pub mod symbols;
+mod for_cust;
 pub mod scheduling;
 
 use crate::{Error, Result};
@@ -18,8 +19,6 @@ const NO_DEVICE: u32 = 100;
 /// Not the driver's own code: it has no function of that name.
 const NOT_FOUND: u32 = u32::MAX;
 const UNKNOWN: u32 = 999;
-/// Codes that cust knows, and whose callers tell them apart. It sees any other as `UNKNOWN`.
-const KNOWN_TO_CUST: [u32; 14] = [1, 2, 3, 4, 100, 101, 200, 201, 209, 218, 400, 500, 600, 700];
 
 static LIBRARY: LazyLock<Result<Library, String>> = LazyLock::new(|| {
     // SAFETY: the driver's initialisers have no preconditions.
@@ -93,5 +92,10 @@ fn record(call: &'static str, code: u32) -> u32 {
         return 0;
     }
     LAST_FAILURE.set((call, code));
-    if KNOWN_TO_CUST.contains(&code) { code } else { UNKNOWN }
+    // These are the values of cust's enum. Any other would be undefined behaviour there.
+    match code {
+        1..=8 | 34 | 100..=102 | 200..=202 | 205..=224 | 300..=304 | 400 | 401 | 500 | 600 => code,
+        700..=705 | 708..=720 | 800..=809 | 900..=911 => code,
+        _ => UNKNOWN,
+    }
 }

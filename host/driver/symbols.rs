@@ -62,6 +62,8 @@ forward! {
     cuCtxGetCurrent(context: *mut Handle);
     cuCtxSetCurrent(context: Handle);
     cuCtxSynchronize();
+    cuCtxGetLimit(value: *mut usize, limit: u32);
+    cuCtxSetLimit(limit: u32, value: usize);
 
     cuStreamCreateWithPriority(stream: *mut Handle, flags: u32, priority: i32);
     cuStreamDestroy_v2(stream: Handle);
