@@ -1,7 +1,9 @@
 //! `cargo xtask`: commands for working on Warpsmith, each of which does its own set-up.
 
 mod bundle;
+mod installs;
 mod lint;
+mod package;
 mod setup;
 
 use anyhow::Result;
@@ -37,6 +39,10 @@ enum Task {
     Lint,
     /// Gather the binary, tests and benchmarks for a GPU machine that has no Rust.
     Bundle,
+    /// Make the .crate files in target/package, with the kernels' PTX inside.
+    Package,
+    /// Install from git and from the packages, depend on the library, and run each result.
+    CheckInstalls,
     /// Only install the kernel toolchain and ptxas.
     Setup,
 }
@@ -50,7 +56,7 @@ fn main() -> ExitCode {
 
 fn perform(task: Task) -> Result<ExitCode> {
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(""));
+    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".")));
     let toolchain = setup::kernel_toolchain(&shell)?;
     match task {
         Task::Run { arguments } => {
@@ -62,6 +68,8 @@ fn perform(task: Task) -> Result<ExitCode> {
         }
         Task::Lint => lint::all(&shell, &toolchain)?,
         Task::Bundle => bundle::gather(&shell)?,
+        Task::Package => drop(package::make(&shell)?),
+        Task::CheckInstalls => installs::check(&shell)?,
         Task::Setup => setup::ptxas(&shell)?,
     }
     Ok(ExitCode::SUCCESS)
