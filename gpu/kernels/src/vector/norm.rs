@@ -1,7 +1,8 @@
 //! Euclidean norms that neither overflow nor underflow on the way.
 
 use warpsmith_std::{
-    fuse::Reducer,
+    fuse::{Reducer, Sum},
+    memory::array,
     number::{Accumulator, Compensated, Number},
     prelude::*,
 };
@@ -23,8 +24,43 @@ macro_rules! magnitude {
     )*};
 }
 
-magnitude!(WideNorm: f16, bf16, f32);
+magnitude!(HalfNorm: f16);
+magnitude!(WideNorm: bf16, f32);
 magnitude!(ScaledNorm: f64);
+
+/// Takes the dot product of `f16`s with themselves. Their squares are exact in `f32`.
+#[derive(Clone, Copy)]
+pub struct HalfNorm;
+
+impl Reducer<f16> for HalfNorm {
+    type State = f64;
+    type Output = f32;
+
+    #[inline(always)]
+    fn start(self) -> f64 {
+        0.0
+    }
+
+    #[inline(always)]
+    fn add(self, squares: f64, item: f16) -> f64 {
+        self.add_pack(squares, [item])
+    }
+
+    #[inline(always)]
+    fn add_pack<const W: usize>(self, squares: f64, items: [f16; W]) -> f64 {
+        Sum.add_pack::<W>(squares, array(|offset| (items[offset], items[offset])))
+    }
+
+    #[inline(always)]
+    fn merge(self, first: f64, second: f64) -> f64 {
+        first + second
+    }
+
+    #[inline(always)]
+    fn finish(self, squares: f64) -> f32 {
+        GpuFloat::sqrt(squares) as f32
+    }
+}
 
 /// Sums squares in `f64`, whose range holds the square of any narrower float.
 #[derive(Clone, Copy)]
@@ -34,18 +70,22 @@ impl<T: Number<Wide = f64>> Reducer<T> for WideNorm {
     type State = f64;
     type Output = T::Sum;
 
+    #[inline(always)]
     fn start(self) -> f64 {
         0.0
     }
 
+    #[inline(always)]
     fn add(self, squares: f64, item: T) -> f64 {
         GpuFloat::mul_add(item.to_wide(), item.to_wide(), squares)
     }
 
+    #[inline(always)]
     fn merge(self, first: f64, second: f64) -> f64 {
         first + second
     }
 
+    #[inline(always)]
     fn finish(self, squares: f64) -> T::Sum {
         Number::from_wide(GpuFloat::sqrt(squares))
     }
@@ -79,10 +119,12 @@ impl Reducer<f64> for ScaledNorm {
     type State = ScaledSquares;
     type Output = f64;
 
+    #[inline(always)]
     fn start(self) -> ScaledSquares {
         ScaledSquares { tiny: 0.0, ordinary: Compensated::EMPTY, huge: 0.0 }
     }
 
+    #[inline(always)]
     fn add(self, mut squares: ScaledSquares, item: f64) -> ScaledSquares {
         if item.abs() > HUGE {
             squares.huge = GpuFloat::mul_add(item * DOWN, item * DOWN, squares.huge);
@@ -94,6 +136,7 @@ impl Reducer<f64> for ScaledNorm {
         squares
     }
 
+    #[inline(always)]
     fn merge(self, first: ScaledSquares, second: ScaledSquares) -> ScaledSquares {
         ScaledSquares {
             tiny: first.tiny + second.tiny,
@@ -102,6 +145,7 @@ impl Reducer<f64> for ScaledNorm {
         }
     }
 
+    #[inline(always)]
     fn finish(self, squares: ScaledSquares) -> f64 {
         // A NaN lands among the ordinary values, and each branch passes it on.
         let ordinary = squares.ordinary.total();

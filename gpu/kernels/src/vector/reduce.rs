@@ -1,45 +1,80 @@
-//! Reductions of whole arrays to one number.
+//! Reductions of whole arrays to one number, and of a matrix along an axis.
 
-use super::norm::Magnitude;
+use super::{
+    across::{self, Across},
+    down::{self, Down},
+    extreme::{Extreme, Place},
+    norm::Magnitude,
+    tuning::{AXIS_BLOCKS_PER_MULTIPROCESSOR, AXIS_THREADS},
+    wait_for_inputs,
+};
 use warpsmith_std::{
-    fuse::{Fold, REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, Sum},
+    fuse::{REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, RawTotal, Sum},
     number::Number,
     prelude::*,
 };
 
-/// Declares kernels with the launch bounds that reductions are tuned to.
-macro_rules! reductions {
-    ($types:tt $($kernel:item)*) => {$(
+/// Room for the state of any reducer.
+pub type Slot = [u8; RawTotal::MAX_BYTES];
+
+/// The sum of the products of `x` and `y`.
+#[kernel(block = REDUCE_THREADS, min_blocks = REDUCE_BLOCKS_PER_MULTIPROCESSOR,
+    instances(f16, bf16, f32, f64, i32, u32, i64, u64))]
+pub fn dot<T: Number>(x: &[T], y: &[T], total: &mut Total<T::Sum>) {
+    wait_for_inputs();
+    x.zip(y).reduce(Sum, total);
+}
+
+/// Declares one reduction's kernels: of a whole array, of each row and of each column.
+///
+/// `$item` makes the reducer's item from an element and its index along the axis.
+macro_rules! reduction {
+    ($what:literal, [$whole:ident, $across:ident, $down:ident], $bound:ident $types:tt,
+        ($($flag:ident)?) -> $output:ty, $reducer:expr, $item:expr) => {
+        #[doc = concat!($what, " of `x`.")]
         #[kernel(block = REDUCE_THREADS, min_blocks = REDUCE_BLOCKS_PER_MULTIPROCESSOR, instances $types)]
-        $kernel
-    )*};
+        pub fn $whole<T: $bound>($($flag: bool,)? x: &[T], total: &mut Total<$output>) {
+            wait_for_inputs();
+            x.enumerate().map($item).reduce($reducer, total);
+        }
+
+        reduction!(@axis $what, "row", $across, across, Across, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+        reduction!(@axis $what, "column", $down, down, Down, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+    };
+    (@axis $what:literal, $line:literal, $name:ident, $module:ident, $plan:ident, $bound:ident $types:tt,
+        ($($flag:ident)?) -> $output:ty, $reducer:expr, $item:expr) => {
+        #[doc = concat!($what, " of each ", $line, " of `x`.")]
+        ///
+        /// # Safety
+        /// `x`, `out`, the grid and the scratch memory have the sizes that `plan` gives.
+        #[kernel(block = AXIS_THREADS, min_blocks = AXIS_BLOCKS_PER_MULTIPROCESSOR, instances $types)]
+        pub unsafe fn $name<T: $bound>(
+            $($flag: bool,)?
+            x: &[T],
+            plan: $plan,
+            arrivals: *mut u32,
+            partials: *mut Slot,
+            out: &mut Sink<$output>,
+        ) {
+            wait_for_inputs();
+            // SAFETY: passed on to the caller.
+            unsafe { $module::reduce(x, plan, arrivals, partials.cast(), $item, $reducer, out) }
+        }
+    };
 }
 
-reductions! { (f16, bf16, f32, f64, i32, u32, i64, u64)
-    /// The sum of `x`.
-    pub fn sum<T: Number>(x: &[T], total: &mut Total<T::Sum>) {
-        x.sum(total);
-    }
+reduction!("The sum", [sum, sum_across, sum_down],
+    Number(f16, bf16, f32, f64, i32, u32, i64, u64),
+    () -> T::Sum, Sum, |(_, element): (usize, T)| element);
 
-    /// The sum of the products of `x` and `y`.
-    pub fn dot<T: Number>(x: &[T], y: &[T], total: &mut Total<T::Sum>) {
-        x.zip(y).reduce(Sum, total);
-    }
+reduction!("The Euclidean norm", [norm, norm_across, norm_down],
+    Magnitude(f16, bf16, f32, f64),
+    () -> T::Sum, T::NORM, |(_, element): (usize, T)| element);
 
-    /// The smallest element of `x`, or NaN if there is one.
-    pub fn minimum<T: Number>(x: &[T], total: &mut Total<T>) {
-        x.reduce(Fold(T::HIGHEST, T::lesser), total);
-    }
+reduction!("The largest or smallest element", [extreme, extreme_across, extreme_down],
+    Number(f16, bf16, f32, f64, i32, u32, i64, u64),
+    (smallest) -> T, Extreme::<T>::new(smallest), |(_, element): (usize, T)| element);
 
-    /// The largest element of `x`, or NaN if there is one.
-    pub fn maximum<T: Number>(x: &[T], total: &mut Total<T>) {
-        x.reduce(Fold(T::LOWEST, T::greater), total);
-    }
-}
-
-reductions! { (f16, bf16, f32, f64)
-    /// The Euclidean norm of `x`.
-    pub fn norm<T: Magnitude>(x: &[T], total: &mut Total<T::Sum>) {
-        x.reduce(T::NORM, total);
-    }
-}
+reduction!("The index of the largest or smallest element", [place, place_across, place_down],
+    Number(f16, bf16, f32, f64, i32, u32, i64, u64),
+    (smallest) -> u64, Place(Extreme::<T>::new(smallest)), |indexed: (usize, T)| indexed);

@@ -12,14 +12,22 @@
 //!
 //! Every thread of the grid must make the same call. The grid may have any size.
 
+mod meeting;
 mod reducer;
 mod source;
 mod total;
 mod tuning;
 mod walk;
 
-pub use reducer::{Fold, Reducer, Sum};
+pub use meeting::Meeting;
+pub use reducer::{Fold, Reducer, Sum, pairwise};
 pub use source::{Indices, Map, Source, Zip, indices};
 pub use total::{RawTotal, Total};
 pub use tuning::*;
-pub use walk::Alignment;
+pub use walk::{Alignment, Team};
+
+/// Keeps the compiler from moving earlier loads down to their uses, where they would run in turn.
+#[inline(always)]
+pub fn issue_loads() {
+    crate::leaf::streaming::issue_loads();
+}

@@ -1,18 +1,20 @@
 //! Arrays that exist only as a recipe for each element.
 
 use super::{
-    Reducer, Sum, Total,
+    Reducer, Sum, Team, Total,
     walk::{self, Alignment, Visitor},
 };
-use crate::{DeviceCopy, Sink, memory, number::Number, unroll};
+use crate::{DeviceCopy, Sink, memory, number::Number};
 
 /// An array whose elements are loaded or computed on demand. Slices are the simplest.
 ///
 /// # Safety
-/// `len` and `alignment` always return the same, and `load` is sound wherever they allow it.
+/// `length` and `alignment` always return the same, and `load` is sound wherever they allow it.
 pub unsafe trait Source: Copy {
     /// The type of an element.
     type Item: Copy;
+    /// What is loaded for an element, before any computation.
+    type Raw: Copy;
     /// Elements in a pack: as many as fill 16 bytes of the widest array that is read.
     const WIDTH: usize;
 
@@ -22,11 +24,14 @@ pub unsafe trait Source: Copy {
     /// Where packs of `width` elements may start.
     fn alignment(self, width: usize) -> Alignment;
 
-    /// The `W` elements from `index` on.
+    /// Loads the `W` elements from `index` on. It has no side effect, and may be repeated.
     ///
     /// # Safety
     /// They are in range, and `W` is 1 or `alignment(W)` allows `index`.
-    unsafe fn load<const W: usize>(self, index: usize) -> [Self::Item; W];
+    unsafe fn load<const W: usize>(self, index: usize) -> [Self::Raw; W];
+
+    /// Computes an element from what was loaded for it. It is called once for each element.
+    fn compute(self, raw: Self::Raw) -> Self::Item;
 
     /// Pairs each element with that of `other`. Panics if the lengths differ.
     #[inline(always)]
@@ -56,16 +61,23 @@ pub unsafe trait Source: Copy {
         Self::Item: DeviceCopy,
     {
         assert!(self.length() == sink.len(), "the output differs in length from its source");
-        walk::walk(self, &mut Store(sink));
+        walk::walk(self, Team::grid(), &mut Store(sink));
     }
 
     /// Reduces all elements to `total`. For one launch shape and alignment the order is fixed.
     #[inline(always)]
     #[track_caller]
     fn reduce<R: Reducer<Self::Item>>(self, reducer: R, total: &mut Total<R::Output>) {
+        total.finish(reducer, self.fold(Team::grid(), reducer));
+    }
+
+    /// The state of the calling thread's share of the elements, when `team` divides them.
+    #[inline(always)]
+    #[track_caller]
+    fn fold<R: Reducer<Self::Item>>(self, team: Team, reducer: R) -> R::State {
         let mut running = Running { reducer, state: reducer.start() };
-        walk::walk(self, &mut running);
-        total.finish(reducer, running.state);
+        walk::walk(self, team, &mut running);
+        running.state
     }
 
     /// Adds all elements into `total`, in 64-bit arithmetic.
@@ -82,6 +94,7 @@ pub unsafe trait Source: Copy {
 // SAFETY: packs are loaded only where the slice's address allows.
 unsafe impl<T: DeviceCopy> Source for &[T] {
     type Item = T;
+    type Raw = T;
     const WIDTH: usize = memory::pack_width::<T>();
 
     #[inline(always)]
@@ -95,9 +108,15 @@ unsafe impl<T: DeviceCopy> Source for &[T] {
     }
 
     #[inline(always)]
+    #[track_caller]
     unsafe fn load<const W: usize>(self, index: usize) -> [T; W] {
         // SAFETY: the caller checked range and alignment, and a shared slice does not change.
         unsafe { memory::load(self.as_ptr().add(index)) }
+    }
+
+    #[inline(always)]
+    fn compute(self, raw: T) -> T {
+        raw
     }
 }
 
@@ -114,6 +133,7 @@ pub fn indices(len: usize) -> Indices {
 // SAFETY: touches no memory.
 unsafe impl Source for Indices {
     type Item = usize;
+    type Raw = usize;
     const WIDTH: usize = memory::PACK_BYTES;
 
     #[inline(always)]
@@ -130,6 +150,11 @@ unsafe impl Source for Indices {
     unsafe fn load<const W: usize>(self, index: usize) -> [usize; W] {
         memory::array(|offset| index + offset)
     }
+
+    #[inline(always)]
+    fn compute(self, raw: usize) -> usize {
+        raw
+    }
 }
 
 /// The result of [`Source::zip`].
@@ -139,6 +164,7 @@ pub struct Zip<A, B>(A, B);
 // SAFETY: both sides have one length, and the alignment is one that both allow.
 unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     type Item = (A::Item, B::Item);
+    type Raw = (A::Raw, B::Raw);
     const WIDTH: usize = walk::narrower(A::WIDTH, B::WIDTH);
 
     #[inline(always)]
@@ -152,10 +178,15 @@ unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn load<const W: usize>(self, index: usize) -> [Self::Item; W] {
+    unsafe fn load<const W: usize>(self, index: usize) -> [Self::Raw; W] {
         // SAFETY: what holds for the pair holds for each side.
         let (first, second) = unsafe { (self.0.load::<W>(index), self.1.load::<W>(index)) };
         memory::array(|offset| (first[offset], second[offset]))
+    }
+
+    #[inline(always)]
+    fn compute(self, (first, second): Self::Raw) -> Self::Item {
+        (self.0.compute(first), self.1.compute(second))
     }
 }
 
@@ -166,6 +197,7 @@ pub struct Map<S, F>(S, F);
 // SAFETY: reads exactly as the inner source does.
 unsafe impl<S: Source, U: Copy, F: Fn(S::Item) -> U + Copy> Source for Map<S, F> {
     type Item = U;
+    type Raw = S::Raw;
     const WIDTH: usize = S::WIDTH;
 
     #[inline(always)]
@@ -179,10 +211,14 @@ unsafe impl<S: Source, U: Copy, F: Fn(S::Item) -> U + Copy> Source for Map<S, F>
     }
 
     #[inline(always)]
-    unsafe fn load<const W: usize>(self, index: usize) -> [U; W] {
+    unsafe fn load<const W: usize>(self, index: usize) -> [S::Raw; W] {
         // SAFETY: passed on to the caller.
-        let items = unsafe { self.0.load::<W>(index) };
-        memory::array(|offset| self.1(items[offset]))
+        unsafe { self.0.load::<W>(index) }
+    }
+
+    #[inline(always)]
+    fn compute(self, raw: S::Raw) -> U {
+        self.1(self.0.compute(raw))
     }
 }
 
@@ -212,8 +248,6 @@ struct Running<R, State> {
 impl<Item: Copy, R: Reducer<Item>> Visitor<Item> for Running<R, R::State> {
     #[inline(always)]
     unsafe fn visit<const W: usize>(&mut self, _: usize, items: [Item; W]) {
-        unroll!(for offset in 0..W {
-            self.state = self.reducer.add(self.state, items[offset]);
-        });
+        self.state = self.reducer.add_pack(self.state, items);
     }
 }

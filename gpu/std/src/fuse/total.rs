@@ -1,10 +1,10 @@
 //! The last layer of a reduction: from one state per thread to one result per launch.
 
-use super::Reducer;
+use super::{Meeting, Reducer};
 use crate::{
     DeviceCopy,
     atomic::{Atomic, Order, Scope},
-    block, memory,
+    memory,
     param::{ByMut, array_param},
     thread, unroll,
 };
@@ -58,32 +58,14 @@ impl<T: DeviceCopy> Total<T> {
         const { assert!(size_of::<R::State>() <= RawTotal::MAX_BYTES, "a state is at most 64 bytes") };
         const { assert!(align_of::<R::State>() <= RawTotal::MAX_BYTES) };
         assert!(!core::mem::replace(&mut self.used, true), "a `Total` takes one reduction");
+        let RawTotal { partials, arrivals, capacity, .. } = self.raw;
+        let parts = thread::block_count();
+        assert!(parts <= capacity as usize, "too many blocks for a `Total`");
+        let meeting = Meeting { arrivals, part: thread::block_rank() as u32, parts: parts as u32 };
         let merge = |first, second| reducer.merge(first, second);
-        let (blocks, first_thread) = (thread::block_count(), thread::rank() == 0);
-        let mut state = block::reduce_to_first(state, merge);
-
-        if blocks > 1 {
-            assert!(blocks <= self.raw.capacity as usize, "too many blocks for a `Total`");
-            let partials = self.raw.partials.cast::<R::State>();
-            // SAFETY: the host provides the counter, and only atomics touch it.
-            let arrivals = unsafe { Atomic::from_ptr(self.raw.arrivals) };
-            let arrived_last = first_thread && {
-                // SAFETY: within capacity, and this block's own slot.
-                unsafe { memory::store(partials.add(thread::block_rank()), [state]) };
-                arrivals.with(Order::AcqRel, Scope::Device).fetch_add(1) as usize == blocks - 1
-            };
-            if thread::count_votes(arrived_last) == 0 {
-                return;
-            }
-            let slots = (thread::rank() as usize..blocks).step_by(thread::count() as usize);
-            // SAFETY: every block stored its slot before the arrival that this one acquired.
-            let states = slots.map(|slot| unsafe { memory::load_fresh(partials.add(slot)) });
-            state = block::reduce_to_first(states.fold(reducer.start(), merge), merge);
-            if first_thread {
-                arrivals.store(0);
-            }
-        }
-        if first_thread {
+        // SAFETY: the host provides the counter and a slot for each block, for this one reduction.
+        let merged = unsafe { meeting.merge(partials.cast(), state, reducer.start(), merge) };
+        if let Some(state) = merged {
             self.deliver(reducer.finish(state));
         }
     }

@@ -1,7 +1,7 @@
-//! The grid's one pass over a source: wide, coalesced loads with several in flight.
+//! A team's one pass over a source: wide, coalesced loads with several in flight.
 
 use super::{ELEMENTS_IN_FLIGHT, PACKS_IN_FLIGHT, Source};
-use crate::{memory, thread, unroll};
+use crate::{leaf, memory, thread, unroll};
 
 /// The indices at which packs of some width are aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,74 +59,126 @@ pub trait Visitor<Item> {
     unsafe fn visit<const W: usize>(&mut self, index: usize, items: [Item; W]);
 }
 
-/// Shows every element to exactly one thread's `visitor`.
+/// The threads that divide an array between them: `parts` groups of `threads` threads.
+#[derive(Clone, Copy, Debug)]
+pub struct Team {
+    rank: u32,
+    /// At most 1024, and `parts` at most 2^50, so that no index wraps.
+    threads: u32,
+    part: usize,
+    parts: usize,
+}
+
+impl Team {
+    /// Every thread of the grid.
+    #[inline(always)]
+    pub fn grid() -> Self {
+        let (rank, threads) = (thread::rank(), thread::count());
+        Self { rank, threads, part: thread::block_rank(), parts: thread::block_count() }
+    }
+
+    /// The caller's `2^log_threads` neighbours in its block, as number `part` of `parts` groups.
+    #[inline(always)]
+    pub fn neighbours(log_threads: u32, part: u32, parts: u32) -> Self {
+        let threads = 1 << log_threads.min(10);
+        let (part, parts) = (part as usize, parts as usize);
+        Self { rank: thread::rank() & (threads - 1), threads, part, parts }
+    }
+}
+
+/// Shows every element to exactly one thread's `visitor`. Each sees its own in increasing order.
 #[inline(always)]
-pub fn walk<S: Source, V: Visitor<S::Item>>(source: S, visitor: &mut V) {
+pub fn walk<S: Source, V: Visitor<S::Item>>(source: S, team: Team, visitor: &mut V) {
+    let mut walk = Walk { source, team, visitor };
     // Constant conditions, so that only one width is compiled.
     if const { narrower(S::WIDTH, V::WIDTH) >= 8 } {
-        walk_in_packs::<8, S, V>(source, visitor);
+        walk.in_packs::<8, { 2 * ELEMENTS_IN_FLIGHT }>();
     } else if const { narrower(S::WIDTH, V::WIDTH) >= 4 } {
-        walk_in_packs::<4, S, V>(source, visitor);
+        walk.in_packs::<4, ELEMENTS_IN_FLIGHT>();
     } else if const { narrower(S::WIDTH, V::WIDTH) >= 2 } {
-        walk_in_packs::<2, S, V>(source, visitor);
+        walk.in_packs::<2, ELEMENTS_IN_FLIGHT>();
     } else {
         // SAFETY: single elements need no alignment, and they span the source exactly.
-        unsafe { walk_run::<1, PACKS_IN_FLIGHT, S, V>(source, visitor, 0, source.length()) };
+        unsafe { walk.run::<1, PACKS_IN_FLIGHT>(0, source.length()) };
     }
 }
 
-#[inline(always)]
-fn walk_in_packs<const W: usize, S: Source, V: Visitor<S::Item>>(source: S, visitor: &mut V) {
-    let len = source.length();
-    let head = match source.alignment(W).and(visitor.alignment(W)) {
-        Alignment::Anywhere => 0,
-        Alignment::From(first) => first.min(len),
-        Alignment::Nowhere => {
-            // SAFETY: single elements need no alignment, and they span the source exactly.
-            return unsafe { walk_run::<1, ELEMENTS_IN_FLIGHT, S, V>(source, visitor, 0, len) };
-        }
-    };
-    let packs = (len - head) / W;
-    // SAFETY: `head` is aligned for both, and the packs end within the source.
-    unsafe { walk_run::<W, PACKS_IN_FLIGHT, S, V>(source, visitor, head, packs) };
-
-    let mut leftover = thread::global_rank();
-    while leftover < len - packs * W {
-        let index = if leftover < head { leftover } else { leftover + packs * W };
-        // SAFETY: a single element before or after the packs, and so in range.
-        unsafe { visitor.visit(index, source.load::<1>(index)) };
-        leftover += thread::global_count();
-    }
-}
-
-/// Visits `packs` packs from element `start` on. Each block takes tiles of `DEPTH` packs a thread.
-///
-/// # Safety
-/// The packs are in range, and `W` is 1 or source and visitor both allow packs at `start`.
-#[inline(always)]
-unsafe fn walk_run<const W: usize, const DEPTH: usize, S: Source, V: Visitor<S::Item>>(
+struct Walk<'a, S, V> {
     source: S,
-    visitor: &mut V,
-    start: usize,
-    packs: usize,
-) {
-    let threads = thread::count() as usize;
-    let mut first = thread::block_rank() * threads * DEPTH + thread::rank() as usize;
-    let index = |first: usize, step: usize| start + (first + step * threads) * W;
-    while first + (DEPTH - 1) * threads < packs {
-        // SAFETY: even the last of these packs is below `packs`.
-        let load = |step| unsafe { source.load::<W>(index(first, step)) };
-        let loaded: [_; DEPTH] = memory::array(load);
-        unroll!(for step in 0..DEPTH {
-            // SAFETY: loaded from this index.
-            unsafe { visitor.visit(index(first, step), loaded[step]) };
-        });
-        first += thread::global_count() * DEPTH;
-    }
-    unroll!(for step in 0..DEPTH - 1 {
-        if first + step * threads < packs {
-            // SAFETY: this pack is below `packs`.
-            unsafe { visitor.visit(index(first, step), source.load::<W>(index(first, step))) };
+    team: Team,
+    visitor: &'a mut V,
+}
+
+impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
+    /// In packs of `W`, or with `SINGLES` elements in flight if the arrays have no common alignment.
+    #[inline(always)]
+    fn in_packs<const W: usize, const SINGLES: usize>(&mut self) {
+        let len = self.source.length();
+        let head = match self.source.alignment(W).and(self.visitor.alignment(W)) {
+            Alignment::Anywhere => 0,
+            Alignment::From(first) => first.min(len),
+            // SAFETY: single elements need no alignment, and they span the source exactly.
+            Alignment::Nowhere => return unsafe { self.run::<1, SINGLES>(0, len) },
+        };
+        let packs = (len - head) / W;
+        // SAFETY: `head` is aligned for both, and the three stretches span the source exactly.
+        unsafe {
+            self.few(0, head);
+            self.run::<W, PACKS_IN_FLIGHT>(head, packs);
+            self.few(head + packs * W, len);
         }
-    });
+    }
+
+    /// Visits the single elements of `start..end`.
+    ///
+    /// # Safety
+    /// They are in range.
+    #[inline(always)]
+    unsafe fn few(&mut self, start: usize, end: usize) {
+        let Team { rank, threads, part, parts } = self.team;
+        // The last part is the one with the fewest packs.
+        let mut index = start + rank as usize;
+        while part + 1 == parts && index < end {
+            // SAFETY: passed on to the caller.
+            unsafe { self.visit(index, self.source.load::<1>(index)) };
+            index += threads as usize;
+            crate::marker::__warpsmith_unroll(1);
+        }
+    }
+
+    /// Visits `packs` packs from element `start` on. Each part takes tiles of `DEPTH` packs a thread.
+    ///
+    /// # Safety
+    /// The packs are in range, and `W` is 1 or source and visitor both allow packs at `start`.
+    #[inline(always)]
+    unsafe fn run<const W: usize, const DEPTH: usize>(&mut self, start: usize, packs: usize) {
+        let (Team { rank, part, parts, .. }, source) = (self.team, self.source);
+        let threads = self.team.threads as usize;
+        let mut first = part * threads * DEPTH + rank as usize;
+        while first < packs {
+            // Steps past the end load the last pack again, so that no load waits behind a branch.
+            let room = (packs - 1 - first).min(threads * DEPTH) as u32;
+            let offset = |step: usize| (step * threads) as u32;
+            let index = |step| start + (first + offset(step).min(room) as usize) * W;
+            // SAFETY: every such pack is below `packs`.
+            let loaded: [_; DEPTH] = memory::array(|step| unsafe { source.load::<W>(index(step)) });
+            leaf::streaming::issue_loads();
+            unroll!(for step in 0..DEPTH {
+                if offset(step) <= room {
+                    // SAFETY: loaded from this index.
+                    unsafe { self.visit(index(step), loaded[step]) };
+                }
+            });
+            first += parts * threads * DEPTH;
+        }
+    }
+
+    /// # Safety
+    /// `raw` was loaded from `index`, which the visitor's alignment allows.
+    #[inline(always)]
+    unsafe fn visit<const W: usize>(&mut self, index: usize, raw: [S::Raw; W]) {
+        let items: [_; W] = memory::array(|offset| self.source.compute(raw[offset]));
+        // SAFETY: passed on to the caller.
+        unsafe { self.visitor.visit(index, items) }
+    }
 }

@@ -1,1 +1,13 @@
 //! Instructions for single passes over global memory.
+
+use crate::{Arch, arch};
+
+#[inline]
+pub fn maximum(a: f32, b: f32) -> Option<f32> {
+    // As the instruction does, it ranks +0 above -0.
+    let larger = if a.total_cmp(&b).is_lt() { b } else { a };
+    arch().includes(Arch::Sm80).then_some(if a.is_nan() || b.is_nan() { f32::NAN } else { larger })
+}
+
+#[inline(always)]
+pub fn issue_loads() {}

@@ -1,1 +1,24 @@
 //! Instructions for single passes over global memory.
+
+use crate::{Arch, arch};
+use core::arch::asm;
+
+/// The larger value, or NaN if either is one, where one instruction gives it.
+#[inline(always)]
+pub fn maximum(a: f32, b: f32) -> Option<f32> {
+    arch().includes(Arch::Sm80).then(|| {
+        let larger;
+        // SAFETY: arithmetic between registers.
+        unsafe {
+            asm!("max.NaN.f32 {}, {}, {};", out(reg32) larger, in(reg32) a, in(reg32) b, options(pure, nomem, nostack))
+        };
+        larger
+    })
+}
+
+/// Keeps the compiler from moving earlier loads down to their uses, where they would run in turn.
+#[inline(always)]
+pub fn issue_loads() {
+    // SAFETY: emits nothing.
+    unsafe { asm!("", options(nostack)) }
+}

@@ -1,0 +1,74 @@
+//! How several blocks combine their results within one launch, without waiting for each other.
+
+use crate::{
+    DeviceCopy,
+    atomic::{Atomic, Order, Scope},
+    block, memory, thread,
+};
+
+/// Blocks that each leave a partial result in global memory. The last to arrive merges them.
+#[derive(Clone, Copy, Debug)]
+pub struct Meeting {
+    /// A counter that only this meeting uses. It is zero before, and again after.
+    pub arrivals: *mut u32,
+    /// Which of the blocks the caller's is.
+    pub part: u32,
+    /// How many blocks meet.
+    pub parts: u32,
+}
+
+impl Meeting {
+    /// Whether this block is the last to arrive. If so, it sees what the others' first threads
+    /// wrote or saw before they arrived.
+    ///
+    /// # Safety
+    /// The fields are as described, and every thread of each block calls this once.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn arrives_last(self) -> bool {
+        // SAFETY: the caller provides the counter, and only atomics touch it.
+        let arrivals = unsafe { Atomic::from_ptr(self.arrivals) };
+        let is_last = thread::rank() == 0
+            && arrivals.with(Order::AcqRel, Scope::Device).fetch_add(1) == self.parts - 1;
+        if is_last {
+            arrivals.store(0);
+        }
+        thread::count_votes(is_last) != 0
+    }
+
+    /// Merges the `state` of every thread in these blocks, in a fixed order. One thread gets it.
+    ///
+    /// # Safety
+    /// As for [`Self::arrives_last`]. `partials` has a slot for each block, which nobody else uses.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn merge<S: DeviceCopy>(
+        self,
+        partials: *mut S,
+        state: S,
+        empty: S,
+        merge: impl Fn(S, S) -> S + Copy,
+    ) -> Option<S> {
+        let mut state = block::reduce_to_first(state, merge);
+        if self.parts > 1 {
+            if thread::rank() == 0 {
+                // SAFETY: this block's own slot.
+                unsafe { memory::store(partials.add(self.part as usize), [state]) };
+            }
+            // SAFETY: passed on to the caller.
+            if !unsafe { self.arrives_last() } {
+                return None;
+            }
+            let mut slot = thread::rank();
+            state = empty;
+            while slot < self.parts {
+                // SAFETY: every block stored its slot before the arrival that this one acquired.
+                state = merge(state, unsafe { memory::load_fresh(partials.add(slot as usize)) });
+                slot += thread::count();
+                crate::marker::__warpsmith_unroll(1);
+            }
+            state = block::reduce_to_first(state, merge);
+        }
+        (thread::rank() == 0).then_some(state)
+    }
+}
