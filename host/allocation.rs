@@ -1,18 +1,17 @@
-//! Untyped device memory, and the record of which streams use it.
+//! Untyped memory that a device can reach, and the record of which streams use it.
 
 use crate::{
     Error, Result,
     context::Context,
     driver::{self, Checked},
-    stream::Queue,
+    schedule::{Queue, Recorder},
 };
-use cust::memory::DevicePointer;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::{
     alloc::{self, Layout},
     ptr,
-    sync::Arc,
+    sync::{Arc, Weak},
 };
 
 /// What the driver guarantees, and so what the simulator gives too.
@@ -20,12 +19,23 @@ const ALIGN: usize = 256;
 
 pub(crate) struct Allocation {
     address: usize,
-    layout: Layout,
+    bytes: usize,
+    kind: Kind,
     users: Mutex<Users>,
+    /// Lets a graph keep what it was only lent.
+    this: Weak<Self>,
     pub context: Arc<Context>,
 }
 
-/// The streams that may still have work on an allocation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Device,
+    Pinned,
+    /// Owned by another library.
+    Foreign,
+}
+
+/// The streams that may still have work on an allocation. Device memory always has one.
 #[derive(Default)]
 struct Users {
     queues: SmallVec<[Arc<Queue>; 2]>,
@@ -34,11 +44,61 @@ struct Users {
 }
 
 impl Allocation {
-    /// Room for `len` elements, whose contents are arbitrary but initialised.
-    pub fn new<T>(context: &Arc<Context>, len: usize) -> Result<Self> {
+    /// Device memory for `len` elements, whose contents are arbitrary but initialised.
+    pub fn new<T>(queue: &Arc<Queue>, len: usize) -> Result<Self> {
+        let context = &queue.context;
+        let mut new = Self::obtain::<T>(context, Kind::Device, len, |bytes| {
+            queue.pool.allocate(queue, bytes)
+        })?;
+        *new.users.get_mut() =
+            Users { queues: [queue.clone()].into_iter().collect(), first_writes: true };
+        if context.gpu.is_none() {
+            // SAFETY: just allocated with this size.
+            unsafe { context.simulator.note_fresh(new.start(), new.bytes) };
+        }
+        Ok(new)
+    }
+
+    /// Zeroed, page-locked host memory for `len` elements.
+    ///
+    /// Under unified addressing, which every supported GPU has, the device sees it at the same address.
+    pub fn pinned<T>(context: &Arc<Context>, len: usize) -> Result<Self> {
+        Self::obtain::<T>(context, Kind::Pinned, len, |bytes| {
+            // SAFETY: the memory is zeroed before anyone reads it.
+            unsafe {
+                let start = match cust::memory::cuda_malloc_locked::<u8>(bytes).checked() {
+                    Err(Error::Driver { code: driver::OUT_OF_MEMORY, .. }) => return Ok(None),
+                    start => start?,
+                };
+                start.write_bytes(0, bytes);
+                Ok(Some(start.expose_provenance()))
+            }
+        })
+    }
+
+    /// Memory that another library owns. Dropping it waits for its users, and frees nothing.
+    ///
+    /// # Safety
+    /// The device can use `bytes` bytes at `address` until then.
+    pub unsafe fn foreign(context: &Arc<Context>, address: usize, bytes: usize) -> Self {
+        Self::of(context, Kind::Foreign, address, bytes)
+    }
+
+    fn of(context: &Arc<Context>, kind: Kind, address: usize, bytes: usize) -> Self {
+        let (users, this, context) = (Mutex::default(), Weak::new(), context.clone());
+        Self { address, bytes, kind, users, this, context }
+    }
+
+    /// `on_gpu` gives the address of so many bytes, or `None` if they do not fit.
+    fn obtain<T>(
+        context: &Arc<Context>,
+        kind: Kind,
+        len: usize,
+        on_gpu: impl FnOnce(usize) -> Result<Option<usize>>,
+    ) -> Result<Self> {
         const { assert!(align_of::<T>() <= ALIGN, "device memory aligns to at most 256 bytes") };
         let out_of_memory = || Error::OutOfMemory {
-            device: context.info.name.clone(),
+            device: if kind == Kind::Pinned { "the host" } else { &context.info.name }.to_owned(),
             len,
             element_bytes: size_of::<T>(),
         };
@@ -46,21 +106,22 @@ impl Allocation {
             .and_then(|array| array.align_to(ALIGN))
             .map_err(|_| out_of_memory())?;
         let address = if layout.size() == 0 {
-            ALIGN
+            Some(ALIGN)
         } else if context.enter()? {
-            // SAFETY: the memory is only read through types for which any bytes are a value.
-            match unsafe { cust::memory::cuda_malloc::<u8>(layout.size()) }.checked() {
-                Err(Error::Driver { code: driver::OUT_OF_MEMORY, .. }) => 0,
-                pointer => pointer?.as_raw() as usize,
-            }
+            on_gpu(layout.size())?
         } else {
             // SAFETY: the size is not zero.
-            unsafe { alloc::alloc_zeroed(layout) }.expose_provenance()
+            Some(unsafe { alloc::alloc_zeroed(layout) }.expose_provenance()).filter(|&at| at != 0)
         };
-        if address == 0 {
-            return Err(out_of_memory());
-        }
-        Ok(Self { address, layout, users: Mutex::default(), context: context.clone() })
+        Ok(Self::of(context, kind, address.ok_or_else(out_of_memory)?, layout.size()))
+    }
+
+    /// Gives the allocation its final place.
+    pub fn share(mut self) -> Arc<Self> {
+        Arc::new_cyclic(|this| {
+            self.this = this.clone();
+            self
+        })
     }
 
     pub fn start<T>(&self) -> *mut T {
@@ -70,6 +131,12 @@ impl Allocation {
     /// Makes `queue` wait for the other streams whose use conflicts with its own.
     pub fn claim(&self, queue: &Arc<Queue>, writes: bool) -> Result<()> {
         self.context.check_same(&queue.context)?;
+        if let Some(recorder) = &queue.recorder {
+            // A replay holds no borrow, so it must not touch what the host or another library can.
+            let kept = self.this.upgrade().filter(|_| self.kind == Kind::Device);
+            let kept = kept.ok_or_else(|| Recorder::refusal("use pinned or foreign memory"))?;
+            return recorder.note_use(kept, writes);
+        }
         let mut users = self.users.lock();
         let is_known = users.queues.iter().any(|user| Arc::ptr_eq(user, queue));
         if writes {
@@ -87,25 +154,48 @@ impl Allocation {
         }
         Ok(())
     }
+
+    /// Blocks until the host may read the memory, or also write it.
+    pub fn wait_on_host(&self, writes: bool) -> Result<()> {
+        let mut users = self.users.lock();
+        let conflicts = if writes { users.queues.len() } else { users.first_writes.into() };
+        users.queues[..conflicts].iter().try_for_each(|queue| queue.synchronize())?;
+        users.queues.drain(..conflicts);
+        users.first_writes = false;
+        Ok(())
+    }
+
+    /// # Safety
+    /// The memory is not used again.
+    unsafe fn release(&mut self) -> Result<()> {
+        let is_gpu = self.context.enter()?;
+        if self.kind == Kind::Device && is_gpu {
+            let queues = &self.users.get_mut().queues;
+            queues[1..].iter().try_for_each(|other| queues[0].wait_for(other))?;
+            // SAFETY: the first queue is now behind every use.
+            return unsafe { queues[0].pool.free(&queues[0], self.address) };
+        }
+        self.wait_on_host(true)?;
+        if self.kind == Kind::Foreign {
+            return Ok(());
+        }
+        // SAFETY: allocated in the matching way, and no queued work uses it now.
+        unsafe {
+            if is_gpu {
+                return cust::memory::cuda_free_locked(self.start::<u8>()).checked();
+            }
+            self.context.simulator.note_written(self.start(), self.bytes);
+            alloc::dealloc(self.start(), Layout::from_size_align_unchecked(self.bytes, ALIGN));
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // A stream that fails to finish has lost its context, and runs nothing more.
-        for queue in &self.users.get_mut().queues {
-            queue.synchronize().ok();
-        }
-        if self.layout.size() == 0 {
-            return;
-        }
-        // SAFETY: allocated in `new` in the matching way, and no queued work uses it now.
-        unsafe {
-            match self.context.enter() {
-                Ok(false) => alloc::dealloc(self.start(), self.layout),
-                _ => {
-                    _ = cust::memory::cuda_free(DevicePointer::<u8>::from_raw(self.address as u64))
-                }
-            }
+        if self.bytes > 0 {
+            // SAFETY: this is the end of it. A failure means a lost context, which runs no more.
+            unsafe { self.release() }.ok();
         }
     }
 }

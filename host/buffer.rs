@@ -5,11 +5,13 @@ use std::{
     fmt,
     marker::PhantomData,
     ops::{Bound, RangeBounds},
+    sync::Arc,
 };
 
-/// An array in device memory. Dropping it waits for the queued work that uses it.
+/// An array in device memory. It may be dropped while queued work uses it: the memory returns to
+/// the pool when that work is done.
 pub struct Buffer<T> {
-    allocation: Allocation,
+    allocation: Arc<Allocation>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -28,7 +30,7 @@ pub struct ViewMut<'a, T>(pub(crate) View<'a, T>, PhantomData<&'a mut [T]>);
 
 impl<T: DeviceCopy> Buffer<T> {
     pub(crate) fn new(allocation: Allocation, len: usize) -> Self {
-        Self { allocation, len, element: PhantomData }
+        Self { allocation: allocation.share(), len, element: PhantomData }
     }
 
     /// The whole buffer.

@@ -1,7 +1,8 @@
 //! A user's kernels, ready to launch.
 
 use crate::{
-    Arch, Call, DeviceCopy, Embedded, Grid, Instance, Result, Stream, TotalSlot, library::Library,
+    Arch, Call, DeviceCopy, Embedded, Grid, Instance, Result, Stream, TotalSlot, ViewMut,
+    library::Library, total::Reduction,
 };
 use std::sync::Arc;
 
@@ -41,7 +42,22 @@ impl<E: Embedded> Module<E> {
         len: usize,
         call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
     ) -> Result<T> {
-        self.stream.reduce_with(&self.library, len, call)
+        self.stream.reduce_to_host(self.reduction(len), call)
+    }
+
+    /// Like [`Self::reduce`], but only queues the kernel. Its result goes to the one element of `out`.
+    pub fn reduce_into<'data, T: DeviceCopy, K: Instance>(
+        &self,
+        len: usize,
+        out: impl Into<ViewMut<'data, T>>,
+        call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
+    ) -> Result<()> {
+        self.stream.reduce_to_device(self.reduction(len), out.into(), call)
+    }
+
+    /// The size only chooses the grid, and elements are most often four bytes.
+    fn reduction(&self, len: usize) -> Reduction<'_, E> {
+        Reduction { library: &self.library, bytes: len.saturating_mul(4), is_built_in: false }
     }
 }
 

@@ -1,23 +1,17 @@
 //! Streams: queues of work that runs in order.
 
+pub(crate) use crate::schedule::Queue;
 use crate::{
-    Arch, Call, Embedded, Grid, Info, Instance, Module, Result,
+    Arch, Call, Embedded, Error, Grid, Info, Instance, Module, Result,
     allocation::Allocation,
     context::Context,
-    driver::Checked,
     library::Library,
     ops::{BuiltIn, Workspace},
+    schedule::{Pool, Stage},
     total::Scratch,
 };
-use cust::{
-    event::{Event, EventFlags},
-    stream::{StreamFlags, StreamWaitEventFlags},
-};
-use parking_lot::Mutex;
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
+use std::{ffi::c_void, sync::Arc};
 
 /// A queue of work on a device. Work is asynchronous, and a method waits only if it returns data.
 ///
@@ -28,28 +22,47 @@ pub struct Stream(pub(crate) Arc<State>);
 
 pub(crate) struct State {
     pub queue: Arc<Queue>,
-    pub built_in: Arc<Library<BuiltIn>>,
     pub scratch: Mutex<Vec<Scratch>>,
     pub workspace: Mutex<Workspace>,
+    pub built_in: Arc<Library<BuiltIn>>,
+    pub common: Arc<Common>,
+}
+
+/// What all streams of a device share.
+#[derive(Default)]
+pub(crate) struct Common {
+    /// Held from claiming buffers to queueing the work on them: exclusively by a graph's replay.
+    pub turn: RecursiveRwLock<()>,
+    pub stages: Mutex<Vec<Stage>>,
 }
 
 impl Stream {
     pub(crate) fn first(context: Arc<Context>) -> Result<Self> {
-        Self::with(Arc::new(Library::new(context)?))
+        let built_in = Arc::new(Library::new(context.clone())?);
+        let queue = Queue::new(&Arc::new(Pool::new(context)?), None)?;
+        Ok(Self::with(queue, built_in, Arc::default()))
     }
 
     pub(crate) fn sibling(&self) -> Result<Self> {
-        Self::with(self.0.built_in.clone())
+        Ok(self.on_queue(Queue::new(&self.0.queue.pool, None)?))
     }
 
-    fn with(built_in: Arc<Library<BuiltIn>>) -> Result<Self> {
-        let queue = Arc::new(Queue::new(built_in.context.clone())?);
-        Ok(Self(Arc::new(State {
-            queue,
-            built_in,
-            scratch: Mutex::default(),
-            workspace: Mutex::default(),
-        })))
+    /// A stream over another library's `CUstream`, which is never destroyed here.
+    ///
+    /// # Safety
+    /// `raw` belongs to this context, and outlives the stream and every buffer that it has used.
+    pub(crate) unsafe fn sibling_on(&self, raw: *mut c_void) -> Result<Self> {
+        // SAFETY: passed on to the caller.
+        Ok(self.on_queue(unsafe { Queue::foreign(&self.0.queue.pool, raw) }))
+    }
+
+    pub(crate) fn on_queue(&self, queue: Queue) -> Self {
+        Self::with(queue, self.0.built_in.clone(), self.0.common.clone())
+    }
+
+    fn with(queue: Queue, built_in: Arc<Library<BuiltIn>>, common: Arc<Common>) -> Self {
+        let (scratch, workspace) = Default::default();
+        Self(Arc::new(State { queue: Arc::new(queue), scratch, workspace, built_in, common }))
     }
 
     /// The device that the stream belongs to.
@@ -74,7 +87,7 @@ impl Stream {
         grid: impl Into<Grid>,
         call: Call<'_, K>,
     ) -> Result<()> {
-        module.library.launch(&self.0.queue, &grid.into(), &call)
+        self.submit(&module.library, grid.into(), call)
     }
 
     /// Waits until all queued work is done, and reports a kernel that failed.
@@ -82,37 +95,39 @@ impl Stream {
         self.0.queue.synchronize()
     }
 
-    /// How long the device takes for the work that `enqueue` puts on this stream.
-    pub fn time(&self, enqueue: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        self.time_released(enqueue, || ())
-    }
-
-    /// [`Self::time`], which calls `release` once the work and both events are queued.
-    pub(crate) fn time_released(
-        &self,
-        enqueue: impl FnOnce() -> Result<()>,
-        release: impl FnOnce(),
-    ) -> Result<Duration> {
-        let Some(stream) = self.0.queue.enter()? else {
-            let start = Instant::now();
-            return enqueue().map(|()| start.elapsed());
-        };
-        let (start, end) = (
-            Event::new(EventFlags::DEFAULT).checked()?,
-            Event::new(EventFlags::DEFAULT).checked()?,
-        );
-        start.record(stream).checked()?;
-        let queued = enqueue();
-        self.0.queue.enter()?;
-        queued?;
-        end.record(stream).checked()?;
-        release();
-        end.synchronize().and_then(|()| end.elapsed(&start)).checked()
-    }
-
     /// The driver's `CUstream`, or null on the simulator. It lives as long as the stream.
-    pub fn as_raw(&self) -> *mut std::ffi::c_void {
-        self.0.queue.stream.as_ref().map_or(std::ptr::null_mut(), |stream| stream.as_inner().cast())
+    pub fn as_raw(&self) -> *mut c_void {
+        self.0.queue.handle()
+    }
+
+    /// Launches a kernel, or records the launch. Every launch goes through here.
+    pub(crate) fn submit<E: Embedded, K: Instance>(
+        &self,
+        library: &Arc<Library<E>>,
+        grid: Grid,
+        call: Call<'_, K>,
+    ) -> Result<()> {
+        let (queue, _turn) = (&self.0.queue, self.take_turn());
+        let Some(recorder) = &queue.recorder else { return library.launch(queue, &grid, &call) };
+        for used in call.uses() {
+            let allocation = used.allocation.downcast_ref().ok_or(Error::WrongDevice)?;
+            self.claim(allocation, used.writes)?;
+        }
+        let (kept, call) = (library.clone(), Arc::new(call));
+        let recorded = call.clone();
+        // SAFETY: a call is plain data, and borrows only the allocations that were just noted.
+        unsafe { recorder.note_step(move |queue| kept.launch(queue, &grid, &recorded))? };
+        if self.is_simulator() { Ok(()) } else { library.launch(queue, &grid, &call) }
+    }
+
+    /// Keeps graphs from being replayed or finished until the guard is dropped.
+    pub(crate) fn take_turn(&self) -> RecursiveRwLockReadGuard<'_, ()> {
+        self.0.common.turn.read()
+    }
+
+    /// The stream for work that must run now, even while this one records a graph.
+    pub(crate) fn immediate(&self) -> &Self {
+        self.0.queue.recorder.as_ref().map_or(self, |recorder| &recorder.parent)
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {
@@ -122,43 +137,5 @@ impl Stream {
     /// Orders this stream after other streams' conflicting uses of `allocation`.
     pub(crate) fn claim(&self, allocation: &Allocation, writes: bool) -> Result<()> {
         allocation.claim(&self.0.queue, writes)
-    }
-}
-
-/// The driver's side of a stream. Allocations remember the queues that have used them.
-pub(crate) struct Queue {
-    /// `None` on the simulator, where all work is done before its call returns.
-    stream: Option<cust::stream::Stream>,
-    pub context: Arc<Context>,
-}
-
-impl Queue {
-    fn new(context: Arc<Context>) -> Result<Self> {
-        let create = || cust::stream::Stream::new(StreamFlags::DEFAULT, None).checked();
-        Ok(Self { stream: context.enter()?.then(create).transpose()?, context })
-    }
-
-    /// Readies this thread for driver calls, and returns the stream if there is a GPU.
-    pub fn enter(&self) -> Result<Option<&cust::stream::Stream>> {
-        self.context.enter().map(|_| self.stream.as_ref())
-    }
-
-    pub fn synchronize(&self) -> Result<()> {
-        self.enter()?.map_or(Ok(()), |stream| stream.synchronize().checked())
-    }
-
-    /// Makes later work here wait for all that `other` holds now.
-    pub fn wait_for(&self, other: &Self) -> Result<()> {
-        let (Some(stream), Some(other)) = (self.enter()?, &other.stream) else { return Ok(()) };
-        let event = Event::new(EventFlags::DISABLE_TIMING).checked()?;
-        event.record(other).checked()?;
-        stream.wait_event(event, StreamWaitEventFlags::DEFAULT).checked()
-    }
-}
-
-impl Drop for Queue {
-    fn drop(&mut self) {
-        // For cust's own drop, which follows.
-        self.context.enter().ok();
     }
 }

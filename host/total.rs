@@ -1,12 +1,11 @@
 //! The host's side of a reduction: scratch space, and a scalar that returns through mapped memory.
 
 use crate::{
-    Buffer, Call, DeviceCopy, Embedded, Error, Grid, Instance, Result, Stream, context::Context,
-    driver::Checked, library::Library,
+    Buffer, Call, DeviceCopy, Embedded, Error, Grid, Instance, Pinned, Result, Stream, View,
+    ViewMut, library::Library,
 };
 use std::{
     marker::PhantomData,
-    ptr,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -16,149 +15,200 @@ use std::{
 use warpsmith_std::{
     call::{Arg, Uses},
     fuse::{PACKS_IN_FLIGHT, REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, RawTotal, Total},
+    memory::PACK_BYTES,
 };
 
 /// How long to poll for a result before leaving the wait to the driver.
 const POLL_TIME: Duration = Duration::from_micros(100);
-/// A block is added for every so many elements a thread, until the device is full.
-const ELEMENTS_PER_THREAD: usize = 4 * PACKS_IN_FLIGHT;
-const WORDS: usize = RawTotal::MAX_BYTES / 4;
+const MAILBOX_WORDS: usize = RawTotal::MAX_BYTES / 4;
 
 /// The argument for a kernel's `&mut Total<T>`, which [`Module::reduce`](crate::Module::reduce) lends.
 ///
 /// It lives for `'call`, which cannot outlast the `'data` that the kernel's other arguments borrow.
 pub struct TotalSlot<'call, 'data, T> {
-    scratch: &'call Scratch,
-    result: PhantomData<(&'call &'data (), T)>,
+    arrivals: View<'call, u32>,
+    partials: View<'call, [u8; RawTotal::MAX_BYTES]>,
+    destination: Destination<'call, T>,
+    data: PhantomData<&'call &'data ()>,
 }
 
-// SAFETY: the scratch is lent to this slot alone, and its use is recorded.
+enum Destination<'a, T> {
+    Device(ViewMut<'a, T>),
+    Mailbox { words: *mut u64, sequence: u32 },
+}
+
+// SAFETY: scratch and destination are lent to this slot alone, and their uses are recorded.
 unsafe impl<'call, T: DeviceCopy> Arg<'call, Total<T>> for TotalSlot<'call, '_, T> {
     fn bind(self, uses: &mut Uses<'call>) -> RawTotal {
-        let Scratch { memory, mailbox, sequence } = self.scratch;
-        let memory = memory.view().bind_span(true, uses);
+        let (result, sequence) = match self.destination {
+            Destination::Device(out) => (out.0.bind_span(true, uses).start.cast(), 0),
+            Destination::Mailbox { words, sequence } => (words.cast(), sequence),
+        };
         RawTotal {
-            arrivals: memory.start.cast(),
-            partials: memory.start.wrapping_add(1).cast(),
-            capacity: memory.len as u32 - 1,
-            result: mailbox.words().as_ptr().cast_mut().cast(),
-            sequence: *sequence,
+            arrivals: self.arrivals.bind_span(true, uses).start,
+            partials: self.partials.bind_span(true, uses).start.cast(),
+            capacity: self.partials.len() as u32,
+            result,
+            sequence,
         }
     }
 }
 
-/// The memory that one reduction needs. A stream keeps those that are not in use.
+/// The memory that one reduction or scan needs. A stream keeps those that are not in use.
+#[derive(Default)]
 pub(crate) struct Scratch {
-    /// The arrival counter, and then one state per block. Dropped first, which waits for kernels.
-    memory: Buffer<[u8; RawTotal::MAX_BYTES]>,
-    mailbox: Mailbox,
-    sequence: u32,
+    /// Zero between launches.
+    pub arrivals: Reserve<u32>,
+    pub partials: Reserve<[u8; RawTotal::MAX_BYTES]>,
+    pub tree: Reserve<u64>,
+    mailbox: Option<Mailbox>,
+}
+
+/// A buffer that only grows. It is zero when new.
+pub(crate) struct Reserve<T>(Option<Buffer<T>>);
+
+impl<T> Default for Reserve<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T: DeviceCopy> Reserve<T> {
+    pub fn take(&mut self, stream: &Stream, len: usize) -> Result<ViewMut<'_, T>> {
+        let buffer = match self.0.take() {
+            Some(buffer) if buffer.len() >= len => buffer,
+            _ => stream.immediate().zeros(len.next_power_of_two().max(1024))?,
+        };
+        Ok(self.0.insert(buffer).slice_mut(..len))
+    }
+}
+
+/// How a reducing kernel is launched.
+pub(crate) struct Reduction<'a, E> {
+    pub library: &'a Arc<Library<E>>,
+    /// The size of the array that it reads.
+    pub bytes: usize,
+    /// Whether it is one of ours: those wait for the previous kernel, and every block arrives.
+    pub is_built_in: bool,
 }
 
 impl Stream {
-    pub(crate) fn reduce_with<'data, E: Embedded, T: DeviceCopy, K: Instance>(
+    pub(crate) fn with_scratch<R>(
         &self,
-        library: &Library<E>,
-        len: usize,
+        work: impl FnOnce(&mut Scratch) -> Result<R>,
+    ) -> Result<R> {
+        let mut scratch = self.0.scratch.lock().pop().unwrap_or_default();
+        // After a failure a counter may be left above zero, so the scratch is not kept.
+        work(&mut scratch).inspect(|_| self.0.scratch.lock().push(scratch))
+    }
+
+    /// Runs the reduction, and waits for its result.
+    pub(crate) fn reduce_to_host<'data, E: Embedded, T: DeviceCopy, K: Instance>(
+        &self,
+        reduction: Reduction<'_, E>,
         call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
     ) -> Result<T> {
-        let max_blocks = (self.info().multiprocessors * REDUCE_BLOCKS_PER_MULTIPROCESSOR) as usize;
-        let spare = self.0.scratch.lock().pop().filter(|scratch| scratch.sequence < u32::MAX);
-        let mut scratch = match spare {
-            Some(scratch) => scratch,
-            None => Scratch {
-                memory: self.zeros(1 + max_blocks)?,
-                mailbox: Mailbox::new(self.context())?,
-                sequence: 0,
-            },
-        };
-        scratch.sequence += 1;
+        self.0.queue.refuse_in_graph("return a result to the host")?;
+        self.with_scratch(|scratch| {
+            let spare = scratch.mailbox.take().filter(|mailbox| mailbox.sequence < u32::MAX);
+            let mut mailbox = spare.map_or_else(|| Mailbox::new(self), Ok)?;
+            self.launch_reduction(&reduction, scratch, mailbox.next(), call)?;
+            let result = mailbox.receive(self)?.ok_or(Error::NoResult { kernel: K::NAME })?;
+            scratch.mailbox = Some(mailbox);
+            Ok(result)
+        })
+    }
 
-        let threads = K::BOUNDS
-            .block
-            .map_or(REDUCE_THREADS.min(K::BOUNDS.max_threads).into(), |block| block.count())
-            as usize;
-        let mut grid =
-            Grid::blocks(len.div_ceil(threads * ELEMENTS_PER_THREAD).clamp(1, max_blocks));
+    /// Queues the reduction, with its result going to the one element of `out`.
+    pub(crate) fn reduce_to_device<'data, E: Embedded, T: DeviceCopy, K: Instance>(
+        &self,
+        reduction: Reduction<'_, E>,
+        out: ViewMut<'_, T>,
+        call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
+    ) -> Result<()> {
+        if out.len() != 1 {
+            let len = out.len();
+            return Err(Error::Shape(format!("a reduction's output is one element, not {len}")));
+        }
+        self.with_scratch(|scratch| {
+            let blocks =
+                self.launch_reduction(&reduction, scratch, Destination::Device(out), call)?;
+            if blocks > 1 && !reduction.is_built_in {
+                // Nobody waits to see whether every block arrived, and later launches count on it.
+                self.set_bytes(scratch.arrivals.take(self, 1)?, 0)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the number of blocks.
+    fn launch_reduction<'data, E: Embedded, T: DeviceCopy, K: Instance>(
+        &self,
+        reduction: &Reduction<'_, E>,
+        scratch: &mut Scratch,
+        destination: Destination<'_, T>,
+        call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
+    ) -> Result<usize> {
+        let default = REDUCE_THREADS.min(K::BOUNDS.max_threads).into();
+        let threads = K::BOUNDS.block.map_or(default, |block| block.count()) as usize;
+        let full = (self.info().multiprocessors * REDUCE_BLOCKS_PER_MULTIPROCESSOR) as usize;
+        let tiles = reduction.bytes.div_ceil(threads * PACKS_IN_FLIGHT * PACK_BYTES);
+        let blocks = tiles.clamp(1, full);
+        let mut grid = Grid::blocks(blocks);
         if K::BOUNDS.block.is_none() {
             grid = grid.block(threads);
         }
-        library.launch(
-            &self.0.queue,
-            &grid,
-            &call(TotalSlot { scratch: &scratch, result: PhantomData }),
-        )?;
-        // After a failure the counter may be left above zero, so the scratch is not kept.
-        let result = self.receive(&scratch)?.ok_or(Error::NoResult { kernel: K::NAME })?;
-        self.0.scratch.lock().push(scratch);
-        Ok(result)
-    }
-
-    fn receive<T: DeviceCopy>(&self, scratch: &Scratch) -> Result<Option<T>> {
-        let start = Instant::now();
-        while !self.is_simulator() && start.elapsed() < POLL_TIME {
-            if let Some(result) = scratch.mailbox.read(scratch.sequence) {
-                return Ok(Some(result));
-            }
-        }
-        self.synchronize().map(|()| scratch.mailbox.read(scratch.sequence))
+        grid.overlaps = reduction.is_built_in;
+        let slot = TotalSlot {
+            arrivals: scratch.arrivals.take(self, 1)?.0,
+            partials: scratch.partials.take(self, blocks)?.0,
+            destination,
+            data: PhantomData,
+        };
+        self.submit(reduction.library, grid, call(slot)).map(|()| blocks)
     }
 }
 
-/// Host memory that a kernel can write.
-enum Mailbox {
-    Pinned { address: usize, context: Arc<Context> },
-    Simulated(Box<[AtomicU64; WORDS]>),
+/// Host memory that a kernel writes its result to.
+struct Mailbox {
+    words: Pinned<u64>,
+    sequence: u32,
 }
 
 impl Mailbox {
-    fn new(context: &Arc<Context>) -> Result<Self> {
-        if !context.enter()? {
-            return Ok(Self::Simulated(Box::default()));
-        }
-        // SAFETY: the memory is zeroed before it is read. Under unified addressing, which every
-        // supported GPU has, pinned memory is mapped at the same address on the device.
-        let words = unsafe {
-            let words = cust::memory::cuda_malloc_locked::<u64>(WORDS).checked()?;
-            words.write_bytes(0, WORDS);
-            words
-        };
-        Ok(Self::Pinned { address: words.expose_provenance(), context: context.clone() })
+    fn new(stream: &Stream) -> Result<Self> {
+        let words = stream.pinned(MAILBOX_WORDS)?;
+        // Only this stream will write it, and its drop waits for that.
+        stream.claim(words.view().allocation, true)?;
+        Ok(Self { words, sequence: 0 })
     }
 
-    fn words(&self) -> &[AtomicU64; WORDS] {
-        match self {
-            // SAFETY: allocated with this size in `new`, and freed only on drop.
-            Self::Pinned { address, .. } => unsafe { &*ptr::with_exposed_provenance(*address) },
-            Self::Simulated(words) => words,
-        }
+    fn next<'a, T>(&mut self) -> Destination<'a, T> {
+        self.sequence += 1;
+        Destination::Mailbox { words: self.words.view_mut().as_mut_ptr(), sequence: self.sequence }
     }
 
-    /// The result, if every word of it has arrived with this sequence number.
-    fn read<T: DeviceCopy>(&self, sequence: u32) -> Option<T> {
+    fn receive<T: DeviceCopy>(&self, stream: &Stream) -> Result<Option<T>> {
+        let start = Instant::now();
+        while !stream.is_simulator() && start.elapsed() < POLL_TIME {
+            if let Some(result) = self.read() {
+                return Ok(Some(result));
+            }
+        }
+        stream.synchronize().map(|()| self.read())
+    }
+
+    /// The result, if every word of it has arrived with the current sequence number.
+    fn read<T: DeviceCopy>(&self) -> Option<T> {
         const { assert!(size_of::<T>() <= RawTotal::MAX_BYTES, "a result is at most 64 bytes") };
-        let mut halves = [0_u32; WORDS];
-        for (half, word) in
-            halves.iter_mut().zip(&self.words()[..size_of::<T>().div_ceil(4).max(1)])
-        {
-            let word = word.load(Relaxed);
-            *half = (word >> 32 == u64::from(sequence)).then_some(word as u32)?;
+        let words = self.words.view().as_ptr().cast_mut();
+        let mut halves = [0_u32; MAILBOX_WORDS];
+        for (index, half) in halves.iter_mut().enumerate().take(size_of::<T>().div_ceil(4).max(1)) {
+            // SAFETY: within the mailbox, which is host memory that kernels write atomically.
+            let word = unsafe { AtomicU64::from_ptr(words.add(index)) }.load(Relaxed);
+            *half = (word >> 32 == u64::from(self.sequence)).then_some(word as u32)?;
         }
         // SAFETY: `T` fits in the halves, and any bytes are a `T`.
         Some(unsafe { halves.as_ptr().cast::<T>().read_unaligned() })
-    }
-}
-
-impl Drop for Mailbox {
-    fn drop(&mut self) {
-        if let Self::Pinned { address, context } = self
-            && context.enter().is_ok()
-        {
-            // SAFETY: allocated in `new`, and the scratch has waited for the kernels that write it.
-            unsafe {
-                cust::memory::cuda_free_locked(ptr::with_exposed_provenance_mut::<u64>(*address))
-            }
-            .ok();
-        }
     }
 }

@@ -3,13 +3,24 @@
 use crate::{
     Buffer, DeviceCopy, Error, Result, Stream, View, ViewMut,
     allocation::Allocation,
-    driver::{Checked, symbols},
+    driver::{
+        Checked,
+        symbols::{self, Handle},
+    },
+    schedule::Queue,
+    simulate::Simulator,
 };
+use std::{ptr, sync::Arc};
+
+/// From this size on, a transfer is staged by several threads.
+const STAGED_BYTES: usize = 16 << 20;
 
 impl Stream {
     /// A buffer whose contents are arbitrary, for a kernel to overwrite.
+    ///
+    /// It comes from the device's pool in stream order, so this does not wait.
     pub fn alloc<T: DeviceCopy>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(Allocation::new::<T>(self.context(), len)?, len))
+        Ok(Buffer::new(Allocation::new::<T>(&self.immediate().0.queue, len)?, len))
     }
 
     /// A buffer of zero bytes.
@@ -34,9 +45,20 @@ impl Stream {
     ) -> Result<()> {
         let mut target = target.into();
         Error::check_lengths("an upload", data.len(), target.len())?;
-        self.claim(target.0.allocation, true)?;
+        self.0.queue.refuse_in_graph("move data from the host")?;
+        let bytes = size_of_val(data);
+        if self.stages(bytes) {
+            return self.upload_staged(target, |offset, chunk, len| {
+                // SAFETY: the stretch is within `data`, and the chunk is this long.
+                unsafe {
+                    chunk.copy_from_nonoverlapping(data.as_ptr().byte_add(offset).cast(), len)
+                };
+                Ok(())
+            });
+        }
+        let (uses, place) = ([(target.0.allocation, true)], target.as_mut_ptr().cast());
         // SAFETY: both sides have this length, and the wait keeps `data` borrowed to the end.
-        unsafe { self.copy_raw(data.as_ptr(), target.as_mut_ptr(), data.len())? };
+        unsafe { self.queue_copy(&uses, data.as_ptr().cast(), place, bytes)? };
         self.synchronize()
     }
 
@@ -70,7 +92,8 @@ impl Stream {
         unsafe { self.download_raw(source, target.as_mut_ptr()) }
     }
 
-    /// Queues a copy of `source` over `target`, which has the same length.
+    /// Queues a copy of `source` over `target`, which has the same length. Either may be
+    /// [`Pinned`](crate::Pinned).
     pub fn copy<'a, T: DeviceCopy>(
         &self,
         source: impl Into<View<'a, T>>,
@@ -78,10 +101,10 @@ impl Stream {
     ) -> Result<()> {
         let (source, mut target) = (source.into(), target.into());
         Error::check_lengths("a copy", source.len(), target.len())?;
-        self.claim(source.allocation, false)?;
-        self.claim(target.0.allocation, true)?;
-        // SAFETY: both sides have this length, and the claims keep them alive until the copy ends.
-        unsafe { self.copy_raw(source.as_ptr(), target.as_mut_ptr(), source.len()) }
+        let uses = [(source.allocation, false), (target.0.allocation, true)];
+        let bytes = source.len() * size_of::<T>();
+        // SAFETY: both sides have this length, and are borrowed as `uses` says.
+        unsafe { self.queue_copy(&uses, source.as_ptr().cast(), target.as_mut_ptr().cast(), bytes) }
     }
 
     /// Queues setting every byte of `target` to `byte`.
@@ -91,17 +114,23 @@ impl Stream {
         byte: u8,
     ) -> Result<()> {
         let mut target = target.into();
-        self.claim(target.0.allocation, true)?;
         let (start, bytes) = (target.as_mut_ptr().cast::<u8>(), target.len() * size_of::<T>());
         // SAFETY: the view is exclusive and this long, and any bytes are a `T`.
         unsafe {
-            if bytes > 0 && self.context().enter()? {
-                return symbols::cuMemsetD8Async(start as u64, byte, bytes, self.as_raw())
-                    .checked();
-            }
-            start.write_bytes(byte, bytes);
+            self.queue_on_bytes(
+                &[(target.0.allocation, true)],
+                bytes,
+                |stream| symbols::cuMemsetD8Async(start as u64, byte, bytes, stream),
+                move |simulator| {
+                    start.write_bytes(byte, bytes);
+                    simulator.note_written(start, bytes);
+                },
+            )
         }
-        Ok(())
+    }
+
+    fn stages(&self, bytes: usize) -> bool {
+        bytes >= STAGED_BYTES && !self.is_simulator()
     }
 
     /// # Safety
@@ -111,26 +140,75 @@ impl Stream {
         source: View<'_, T>,
         target: *mut T,
     ) -> Result<()> {
-        self.claim(source.allocation, false)?;
+        self.0.queue.refuse_in_graph("move data to the host")?;
+        let bytes = source.len() * size_of::<T>();
+        if self.stages(bytes) {
+            let target = target.expose_provenance();
+            return self.download_staged(source, |offset, chunk, len| {
+                let place = ptr::with_exposed_provenance_mut::<u8>(target + offset);
+                // SAFETY: the caller vouches for `target`, and no two stretches overlap.
+                unsafe { place.copy_from_nonoverlapping(chunk, len) };
+                Ok(())
+            });
+        }
+        let uses = [(source.allocation, false)];
         // SAFETY: the caller vouches for `target`, and the wait comes before anyone reads it.
-        unsafe { self.copy_raw(source.as_ptr(), target, source.len())? };
+        unsafe { self.queue_copy(&uses, source.as_ptr().cast(), target.cast(), bytes)? };
         self.synchronize()
     }
 
     /// Queues a copy. Host and device share one address space, so either side may be either.
     ///
     /// # Safety
-    /// Both sides are valid for `len` elements until the copy is done, and do not overlap.
-    unsafe fn copy_raw<T>(&self, source: *const T, target: *mut T, len: usize) -> Result<()> {
-        let bytes = len * size_of::<T>();
+    /// The sides do not overlap, and each is in `uses` or stays valid until the copy is done.
+    pub(crate) unsafe fn queue_copy(
+        &self,
+        uses: &[(&Allocation, bool)],
+        source: *const u8,
+        target: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
         // SAFETY: passed on to the caller.
         unsafe {
-            if bytes > 0 && self.context().enter()? {
-                return symbols::cuMemcpyAsync(target as u64, source as u64, bytes, self.as_raw())
-                    .checked();
-            }
-            target.cast::<u8>().copy_from_nonoverlapping(source.cast(), bytes);
+            self.queue_on_bytes(
+                uses,
+                bytes,
+                |stream| symbols::cuMemcpyAsync(target as u64, source as u64, bytes, stream),
+                move |simulator| {
+                    target.copy_from_nonoverlapping(source, bytes);
+                    simulator.note_copied(source, target, bytes);
+                },
+            )
         }
-        Ok(())
+    }
+
+    /// Claims `uses`, each with whether it is written, and then runs or records the device's form.
+    ///
+    /// # Safety
+    /// Any thread may run `on_simulator`, at any time while those allocations live.
+    unsafe fn queue_on_bytes(
+        &self,
+        uses: &[(&Allocation, bool)],
+        bytes: usize,
+        on_gpu: impl FnOnce(Handle) -> u32,
+        on_simulator: impl Fn(&Simulator) + 'static,
+    ) -> Result<()> {
+        let _turn = self.take_turn();
+        uses.iter().try_for_each(|&(allocation, writes)| self.claim(allocation, writes))?;
+        if bytes == 0 {
+            return Ok(());
+        }
+        if self.context().enter()? {
+            return on_gpu(self.as_raw()).checked();
+        }
+        let step = move |queue: &Arc<Queue>| {
+            on_simulator(&queue.context.simulator);
+            Ok(())
+        };
+        match &self.0.queue.recorder {
+            // SAFETY: the claims noted the allocations, and the caller vouches for the rest.
+            Some(recorder) => unsafe { recorder.note_step(step) },
+            None => step(&self.0.queue),
+        }
     }
 }

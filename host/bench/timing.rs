@@ -73,16 +73,11 @@ impl Rig {
         }
         let mut total = Duration::ZERO;
         for done in (0..calls).step_by(MAX_CALLS as usize) {
-            let (hold, mut queued) = (self.hold_stream()?, Ok(()));
-            total += self.device.time_released(
-                || {
-                    queued =
-                        (done..calls.min(done + u64::from(MAX_CALLS))).try_for_each(|_| step());
-                    Ok(())
-                },
-                || drop(hold),
-            )?;
-            queued?;
+            let (hold, start) = (self.hold_stream()?, self.device.record()?);
+            (done..calls.min(done + u64::from(MAX_CALLS))).try_for_each(|_| step())?;
+            let end = self.device.record()?;
+            drop(hold);
+            total += end.since(&start)?;
         }
         Ok(total)
     }
