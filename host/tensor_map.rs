@@ -2,6 +2,7 @@
 
 use crate::{
     DeviceCopy, Error, Result, View, ViewMut,
+    context::Context,
     driver::{Checked, symbols},
 };
 use warpsmith_abi::TensorLayout;
@@ -55,12 +56,7 @@ impl<'a, T: DeviceCopy> TensorMap<'a, T> {
             pitch: pitch_bytes.map(|bytes| bytes as u64),
             box_extent: [ROW_BYTES / size_of::<T>() as u32, box_rows],
         };
-        let raw = if data.allocation.context.enter()? {
-            encode(&layout)?
-        } else {
-            RawTensorMap::simulated(layout)
-        };
-        Ok(Self { raw, data, writes: false })
+        Ok(Self { raw: encode(&data.allocation.context, &layout)?, data, writes: false })
     }
 
     /// A map for loads and stores. The arguments are those of [`Self::new`].
@@ -74,11 +70,14 @@ impl<'a, T: DeviceCopy> TensorMap<'a, T> {
     }
 }
 
-fn encode(layout: &TensorLayout) -> Result<RawTensorMap> {
+pub(crate) fn encode(context: &Context, layout: &TensorLayout) -> Result<RawTensorMap> {
     const NO_INTERLEAVE: u32 = 0;
     const SWIZZLE_128_BYTES: u32 = 3;
     const PROMOTE_256_BYTES: u32 = 3;
     const FILL_WITH_ZEROS: u32 = 0;
+    if !context.enter()? {
+        return Ok(RawTensorMap::simulated(*layout));
+    }
     // Copies do no arithmetic, so the unsigned integer of the same size serves for every type.
     let data_type = layout.element_bytes / 2;
     let (box_extent, steps) = ([layout.box_extent[0], layout.box_extent[1], 1], [1; 3]);

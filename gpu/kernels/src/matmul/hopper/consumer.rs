@@ -1,0 +1,101 @@
+//! A warpgroup's multiplies for its 64 rows of one tile.
+
+use super::{BOX_BYTES, BOX_SIDE, Shape, ring::Ring};
+use crate::matmul::{job::Tile, output::update, planes::RESIDUAL_FACTOR};
+use warpsmith_std::{
+    NarrowFloat,
+    hopper::wgmma::{self, Operand},
+    prelude::*,
+};
+
+/// The warpgroup's sums, times `factor` if the planes were scaled.
+///
+/// # Safety
+/// The whole warpgroup calls this, and the producer runs through the same tiles.
+#[inline(always)]
+pub unsafe fn multiply<S: Shape, P: NarrowFloat, const REGISTERS: usize, const A: bool, const B: bool>(
+    ring: &mut Ring<S>,
+    tile: &Tile,
+    warpgroup: u32,
+    factor: f32,
+) -> [f32; REGISTERS] {
+    let steps = tile.depth.div_ceil(BOX_SIDE);
+    let stage = |ring: &Ring<S>| Stage::<P, A, B> {
+        a: Operand::new(ring.address() + warpgroup * BOX_BYTES, BOX_BYTES),
+        b: Operand::new(ring.address() + S::CONSUMERS * BOX_BYTES, BOX_BYTES),
+        plane_bytes: S::PLANE_BYTES,
+    };
+    let mut sums = [0.0; REGISTERS];
+    // SAFETY: a stage is read between its filling and its release, which follows the wait for its
+    // multiplies. Sums are touched only after the wait that covers them.
+    unsafe {
+        if const { S::PLANES == 1 } {
+            let mut previous = 0;
+            wgmma::settle(&mut sums);
+            unroll!(1, for step in 0..steps {
+                ring.wait_until_full();
+                wgmma::fence();
+                stage(ring).multiply(&mut sums, [0, 0], true);
+                wgmma::commit();
+                wgmma::wait::<1>();
+                if step > 0 {
+                    ring.release(previous);
+                }
+                previous = ring.advance();
+            });
+            wgmma::wait::<0>();
+            ring.release(previous);
+            wgmma::settle(&mut sums);
+        } else {
+            // Tensor cores truncate their sums. So the leading product of each step is added in
+            // ordinary f32, while the corrections, whose truncation is far too small to matter, run.
+            let (mut leading, mut corrections) = ([0.0; REGISTERS], [0.0; REGISTERS]);
+            wgmma::settle(&mut leading);
+            wgmma::settle(&mut corrections);
+            unroll!(1, for _ in 0..steps {
+                ring.wait_until_full();
+                wgmma::fence();
+                stage(ring).multiply(&mut leading, [0, 0], false);
+                wgmma::commit();
+                unroll!(for order in 1..S::PLANES {
+                    unroll!(for plane in 0..order + 1 {
+                        stage(ring).multiply(&mut corrections, [plane, order - plane], true);
+                    });
+                });
+                wgmma::commit();
+                wgmma::wait::<1>();
+                wgmma::settle(&mut leading);
+                update(&mut sums, |index, sum| sum + leading[index]);
+                wgmma::settle(&mut sums);
+                wgmma::wait::<0>();
+                let done = ring.advance();
+                ring.release(done);
+            });
+            wgmma::settle(&mut corrections);
+            update(&mut sums, |index, sum| match P::IS_BF16 {
+                true => sum + corrections[index],
+                false => GpuFloat::mul_add(corrections[index], RESIDUAL_FACTOR, sum) * factor,
+            });
+        }
+    }
+    sums
+}
+
+/// The first planes of a warpgroup's operands in one stage.
+struct Stage<P, const A: bool, const B: bool> {
+    a: Operand<P, A>,
+    b: Operand<P, B>,
+    plane_bytes: u32,
+}
+
+impl<P: NarrowFloat, const A: bool, const B: bool> Stage<P, A, B> {
+    /// Starts multiplying one plane of A by one of B over the stage's depth.
+    #[inline(always)]
+    unsafe fn multiply<const REGISTERS: usize>(&self, sums: &mut [f32; REGISTERS], planes: [u32; 2], accumulate: bool) {
+        let (a, b) = (self.a.offset(planes[0] * self.plane_bytes), self.b.offset(planes[1] * self.plane_bytes));
+        unroll!(for step in 0..BOX_SIDE / wgmma::DEPTH {
+            // SAFETY: passed on to the caller.
+            unsafe { wgmma::multiply(sums, a.step(step), b.step(step), accumulate || step > 0) };
+        });
+    }
+}
