@@ -61,13 +61,21 @@ impl Layout {
         if self.shape.contains(&0) {
             return 0;
         }
-        let reaches = self.shape.iter().zip(self.strides).map(|(size, stride)| (size - 1).saturating_mul(stride));
+        let reaches = self
+            .shape
+            .iter()
+            .zip(self.strides)
+            .map(|(size, stride)| (size - 1).saturating_mul(stride));
         reaches.fold(1, usize::saturating_add)
     }
 
     fn dense(len: usize, count: usize, rows: usize, columns: usize) -> Result<Self> {
         let layout = Self::row_major(rows, columns).batched(count, rows.saturating_mul(columns));
-        if layout.span() == len { Ok(layout) } else { Err(Error::Shape(format!("{len} elements are not {layout}"))) }
+        if layout.span() == len {
+            Ok(layout)
+        } else {
+            Err(Error::Shape(format!("{len} elements are not {layout}")))
+        }
     }
 
     fn check_fits(&self, len: usize) -> Result<()> {
@@ -75,7 +83,9 @@ impl Layout {
         if span <= len {
             return Ok(());
         }
-        Err(Error::Shape(format!("{self} with strides {strides:?} needs {span} elements, but the view has {len}")))
+        Err(Error::Shape(format!(
+            "{self} with strides {strides:?} needs {span} elements, but the view has {len}"
+        )))
     }
 
     /// Each axis must step over all that the finer ones cover.
@@ -85,7 +95,10 @@ impl Layout {
         let mut covered = 1;
         for (stride, size) in axes.into_iter().filter(|&(_, size)| size > 1 && self.span() > 0) {
             if stride < covered {
-                return Err(Error::Shape(format!("{self} with strides {:?} overlaps itself, so it cannot be written", self.strides)));
+                return Err(Error::Shape(format!(
+                    "{self} with strides {:?} overlaps itself, so it cannot be written",
+                    self.strides
+                )));
             }
             covered += (size - 1) * stride;
         }
@@ -94,8 +107,13 @@ impl Layout {
 
     /// The offset and layout of a rectangle of each matrix.
     fn block(mut self, rows: Range<usize>, columns: Range<usize>) -> Result<(usize, Self)> {
-        if [(&rows, 1), (&columns, 2)].iter().any(|&(range, axis)| range.start > range.end || range.end > self.shape[axis]) {
-            return Err(Error::Shape(format!("rows {rows:?} and columns {columns:?} are not inside {self}")));
+        if [(&rows, 1), (&columns, 2)]
+            .iter()
+            .any(|&(range, axis)| range.start > range.end || range.end > self.shape[axis])
+        {
+            return Err(Error::Shape(format!(
+                "rows {rows:?} and columns {columns:?} are not inside {self}"
+            )));
         }
         (self.shape[1], self.shape[2]) = (rows.len(), columns.len());
         Ok((if self.span() == 0 { 0 } else { self.index(0, rows.start, columns.start) }, self))
@@ -192,7 +210,12 @@ impl<'a, T: DeviceCopy> ViewMut<'a, T> {
     }
 
     /// The elements as `count` row-major matrices, which they must fill exactly.
-    pub fn matrices_mut(self, count: usize, rows: usize, columns: usize) -> Result<MatrixMut<'a, T>> {
+    pub fn matrices_mut(
+        self,
+        count: usize,
+        rows: usize,
+        columns: usize,
+    ) -> Result<MatrixMut<'a, T>> {
         Ok(MatrixMut { layout: Layout::dense(self.len(), count, rows, columns)?, data: self })
     }
 }
@@ -214,7 +237,12 @@ impl<T: DeviceCopy> Buffer<T> {
     }
 
     /// See [`ViewMut::matrices_mut`].
-    pub fn matrices_mut(&mut self, count: usize, rows: usize, columns: usize) -> Result<MatrixMut<'_, T>> {
+    pub fn matrices_mut(
+        &mut self,
+        count: usize,
+        rows: usize,
+        columns: usize,
+    ) -> Result<MatrixMut<'_, T>> {
         self.view_mut().matrices_mut(count, rows, columns)
     }
 }

@@ -31,7 +31,11 @@ fn speed(tiling: &Tiling, input_bytes: usize) -> Speed {
         (Unit::Wgmma, rows, columns, _) => {
             let products = (tiling.planes * (tiling.planes + 1) / 2) as f32;
             let peak = if rows + columns > 256 || tiling.planes > 1 { 2048.0 } else { 1850.0 };
-            (peak / products, ((rows + columns) * tiling.planes) as f32 * 2.4, 600.0 + 4.0 * columns as f32)
+            (
+                peak / products,
+                ((rows + columns) * tiling.planes) as f32 * 2.4,
+                600.0 + 4.0 * columns as f32,
+            )
         }
         _ => (64.0, 800.0, 1000.0),
     };
@@ -48,18 +52,27 @@ pub fn estimate(problem: &Problem, plan: &Plan, blocks: u32, multiprocessors: u3
     if plan.splits == 1 && problem.output.strides[2] != 1 {
         tile += rows.min(tiling.rows as f32) * tiling.columns as f32;
     }
-    let busy = in_turn as f32 * steps * (tiling.rows * tiling.columns * tiling.depth) as f32 / speed.rate;
+    let busy =
+        in_turn as f32 * steps * (tiling.rows * tiling.columns * tiling.depth) as f32 / speed.rate;
     let waves = in_turn.div_ceil(tiling.blocks) as f32;
     let compute = busy.max(waves * steps * speed.step) + waves * tile;
 
-    let element_bytes = if tiling.planes > 1 { 2.0 * tiling.planes as f32 } else { problem.input_bytes as f32 };
-    let lines = rows.min(tiling.rows as f32) + columns.min(tiling.columns as f32) / tiling.cluster as f32;
-    let from_l2 = blocks as f32 * lines * plan.split_depth as f32 * element_bytes / L2_BYTES_A_CLOCK;
-    let distinct = (rows * problem.matrices(&problem.a) as f32 + columns * problem.matrices(&problem.b) as f32) * problem.depth as f32;
+    let element_bytes =
+        if tiling.planes > 1 { 2.0 * tiling.planes as f32 } else { problem.input_bytes as f32 };
+    let lines =
+        rows.min(tiling.rows as f32) + columns.min(tiling.columns as f32) / tiling.cluster as f32;
+    let from_l2 =
+        blocks as f32 * lines * plan.split_depth as f32 * element_bytes / L2_BYTES_A_CLOCK;
+    let distinct = (rows * problem.matrices(&problem.a) as f32
+        + columns * problem.matrices(&problem.b) as f32)
+        * problem.depth as f32;
     let from_dram = distinct * element_bytes / DRAM_BYTES_A_CLOCK;
 
-    let pass = |bytes: usize| if bytes == 0 { 0.0 } else { LAUNCH + 2.0 * bytes as f32 / DRAM_BYTES_A_CLOCK };
-    let copies = pass(plan.regions.copies[0] + plan.regions.copies[1]) + if tiling.planes == 2 { LAUNCH } else { 0.0 };
+    let pass = |bytes: usize| {
+        if bytes == 0 { 0.0 } else { LAUNCH + 2.0 * bytes as f32 / DRAM_BYTES_A_CLOCK }
+    };
+    let copies = pass(plan.regions.copies[0] + plan.regions.copies[1])
+        + if tiling.planes == 2 { LAUNCH } else { 0.0 };
     let combine = pass(plan.regions.partials) + 60.0 * (plan.splits - 1) as f32;
     compute.max(from_l2).max(from_dram) + 0.05 * compute + copies + combine
 }

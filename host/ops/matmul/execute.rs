@@ -6,13 +6,16 @@ use super::{
     problem::Problem,
     workspace::{MAX_RECORDS, copy_pitch, partial_pitch},
 };
-use crate::{Call, DeviceCopy, Embedded, Error, Grid, Instance, Matrix, MatrixMut, Result, Stream, bf16, f16, library::Library, tensor_map};
+use crate::{
+    Call, DeviceCopy, Embedded, Error, Grid, Instance, Matrix, MatrixMut, Result, Stream, bf16,
+    f16, library::Library, tensor_map,
+};
 use std::ptr;
 use warpsmith_abi::TensorLayout;
 use warpsmith_kernels::matmul::{
     Family, Input, Job, Operand, Output, Tiling, Unit, Visitor,
     planes::{Survey, split},
-    repack::{self, Transfer, repack},
+    repack::{BLOCKS, THREADS, Transfer, repack},
     tuning::Combine,
 };
 use warpsmith_std::{
@@ -62,7 +65,13 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         if let Some(bias) = options.bias {
             bias.bind_span(false, &mut uses);
         }
-        Self { stream, library, function, planner: Planner::new::<F>(stream, library.arch, options), uses }
+        Self {
+            stream,
+            library,
+            function,
+            planner: Planner::new::<F>(stream, library.arch, options),
+            uses,
+        }
     }
 
     pub fn run(&mut self, problem: &Problem) -> Result<()> {
@@ -80,7 +89,9 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         // Held until all launches are queued, so that another thread's cannot come between them.
         let mut workspace = self.stream.0.workspace.lock();
         match workspace.reserve(self.stream, plan.workspace_bytes()) {
-            Err(Error::OutOfMemory { .. }) => self.planner.workspace_limit = plan.workspace_bytes() / 2,
+            Err(Error::OutOfMemory { .. }) => {
+                self.planner.workspace_limit = plan.workspace_bytes() / 2
+            }
             memory => {
                 let mut uses = Uses::from_iter(self.uses.iter().copied());
                 let start = memory?.bind_span(true, &mut uses).start;
@@ -91,7 +102,13 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         self.run(problem)
     }
 
-    fn follow(&self, problem: &Problem, plan: &Plan, workspace: *mut u8, uses: &Uses<'_>) -> Result<()> {
+    fn follow(
+        &self,
+        problem: &Problem,
+        plan: &Plan,
+        workspace: *mut u8,
+        uses: &Uses<'_>,
+    ) -> Result<()> {
         let (tiling, regions) = (plan.tiling, plan.regions);
         let copy_bytes = if tiling.planes > 1 { 2 } else { problem.input_bytes };
         let transfers = [(problem.a, 0), (problem.b, 1)].map(|(source, index)| Transfer {
@@ -106,7 +123,11 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
             maps: [RawTensorMap([0; 16]); 3],
             a: problem.a,
             b: problem.b,
-            output: if plan.splits > 1 { partial_output(&problem.output, partials) } else { problem.output },
+            output: if plan.splits > 1 {
+                partial_output(&problem.output, partials)
+            } else {
+                problem.output
+            },
             survey: Survey { records: workspace.cast(), count: 0, after_fast: false },
             depth: problem.depth,
             split_depth: plan.split_depth,
@@ -117,7 +138,8 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
             let Output { start, strides, size: [rows, columns], narrow, .. } = job.output;
             let bytes = if narrow { problem.input_bytes } else { problem.sum_bytes };
             let extent = [columns, rows, job.batches * job.splits];
-            job.maps[2] = self.map(start, bytes, extent, [strides[1], strides[0]], OUTPUT_BOX_ROWS)?;
+            job.maps[2] =
+                self.map(start, bytes, extent, [strides[1], strides[0]], OUTPUT_BOX_ROWS)?;
             job.output.mapped = true;
         }
 
@@ -134,7 +156,13 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         }
         if plan.splits > 1 {
             let [batch_stride, pitch, _] = job.output.strides;
-            job.a = Operand { start: partials, lines: problem.a.lines, k_major: 1, pitch, batch_stride };
+            job.a = Operand {
+                start: partials,
+                lines: problem.a.lines,
+                k_major: 1,
+                pitch,
+                batch_stride,
+            };
             job.output = problem.output;
             let runs = batch_stride / Combine::WIDTH * problem.batches as usize;
             self.launch(|tiling| tiling.unit == Unit::Combine, Grid::threads(runs), &job, uses)?;
@@ -143,12 +171,19 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
     }
 
     fn copy_blocks(&self, transfers: &[Transfer; 2]) -> u32 {
-        let most = (self.stream.info().multiprocessors * repack::BLOCKS).min(MAX_RECORDS);
-        transfers[0].runs().max(transfers[1].runs()).div_ceil(repack::THREADS as usize).min(most as usize) as u32
+        let most = (self.stream.info().multiprocessors * BLOCKS).min(MAX_RECORDS);
+        transfers[0].runs().max(transfers[1].runs()).div_ceil(THREADS as usize).min(most as usize)
+            as u32
     }
 
     /// Splits the operands into `planes`, or repacks them if that is 1.
-    fn copy(&self, planes: u32, &[a, b]: &[Transfer; 2], survey: Survey, uses: &Uses<'_>) -> Result<()> {
+    fn copy(
+        &self,
+        planes: u32,
+        &[a, b]: &[Transfer; 2],
+        survey: Survey,
+        uses: &Uses<'_>,
+    ) -> Result<()> {
         let (stream, blocks, listed) = (self.stream, survey.count as usize, &Uses::new());
         let (a, b, survey) = (Tracked(a, uses), Tracked(b, listed), Tracked(survey, listed));
         // SAFETY: the plan's regions have room for the copies and the records, and these kernels
@@ -165,7 +200,13 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
     }
 
     /// Points the job at the operands' copies, where there are any, and launches the main kernel.
-    fn multiply(&self, tiling: &Tiling, job: &mut Job, transfers: &[Transfer; 2], uses: &Uses<'_>) -> Result<()> {
+    fn multiply(
+        &self,
+        tiling: &Tiling,
+        job: &mut Job,
+        transfers: &[Transfer; 2],
+        uses: &Uses<'_>,
+    ) -> Result<()> {
         let bytes = if tiling.planes > 1 { 2 } else { size_of::<F::Input>() };
         for (index, transfer) in transfers.iter().enumerate() {
             let ([inner, outer], mut read) = (transfer.extent(), transfer.source);
@@ -174,11 +215,18 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
             if transfer.matrices > 0 {
                 matrix_pitch = outer as usize * transfer.pitch;
                 let batch_stride = if read.batch_stride == 0 { 0 } else { matrix_pitch };
-                read = Operand { start: transfer.target, pitch: transfer.pitch, batch_stride, ..read };
+                read =
+                    Operand { start: transfer.target, pitch: transfer.pitch, batch_stride, ..read };
             }
             if tiling.unit == Unit::Wgmma {
                 let extent = [inner, outer, matrices * tiling.planes];
-                job.maps[index] = self.map(read.start, bytes, extent, [read.pitch, matrix_pitch], OPERAND_BOX_ROWS)?;
+                job.maps[index] = self.map(
+                    read.start,
+                    bytes,
+                    extent,
+                    [read.pitch, matrix_pitch],
+                    OPERAND_BOX_ROWS,
+                )?;
             }
             // With planes the job keeps the operands themselves, for the plain loop to fall back on.
             if tiling.planes == 1 {
@@ -188,14 +236,31 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         let mut clusters = job.tile_count(tiling);
         if tiling.unit == Unit::Wgmma {
             // No more blocks than the last wave needs, which leaves the rest more L2 bandwidth.
-            clusters = clusters.div_ceil(clusters.div_ceil(self.stream.info().multiprocessors / tiling.cluster));
+            clusters = clusters
+                .div_ceil(clusters.div_ceil(self.stream.info().multiprocessors / tiling.cluster));
         }
-        self.launch(|own| own == tiling, Grid::blocks((clusters * tiling.cluster) as usize), job, uses)
+        self.launch(
+            |own| own == tiling,
+            Grid::blocks((clusters * tiling.cluster) as usize),
+            job,
+            uses,
+        )
     }
 
     /// A tensor map. `pitch` counts elements, and means nothing along an axis of length 1.
-    fn map(&self, start: *const u8, bytes: usize, extent: [u32; 3], pitch: [usize; 2], box_rows: u32) -> Result<RawTensorMap> {
-        let row_pitch = if extent[1] > 1 { pitch[0] * bytes } else { (extent[0] as usize * bytes).next_multiple_of(PACK_BYTES) };
+    fn map(
+        &self,
+        start: *const u8,
+        bytes: usize,
+        extent: [u32; 3],
+        pitch: [usize; 2],
+        box_rows: u32,
+    ) -> Result<RawTensorMap> {
+        let row_pitch = if extent[1] > 1 {
+            pitch[0] * bytes
+        } else {
+            (extent[0] as usize * bytes).next_multiple_of(PACK_BYTES)
+        };
         let matrix_pitch = if extent[2] > 1 { pitch[1] * bytes } else { row_pitch };
         let layout = TensorLayout {
             address: start.expose_provenance() as u64,
@@ -208,13 +273,26 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
     }
 
     /// Launches the family's kernel whose tiling is `wanted`.
-    fn launch(&self, wanted: impl Fn(&Tiling) -> bool, grid: Grid, job: &Job, uses: &Uses<'_>) -> Result<()> {
+    fn launch(
+        &self,
+        wanted: impl Fn(&Tiling) -> bool,
+        grid: Grid,
+        job: &Job,
+        uses: &Uses<'_>,
+    ) -> Result<()> {
         let mut arguments = Arguments::default();
         arguments.push::<Job>(Tracked(*job, uses));
         arguments.push_value(self.function);
         // SAFETY: every matmul kernel waits for the previous one.
         let grid = unsafe { grid.overlapping() };
-        let mut launch = Launch { stream: self.stream, library: self.library, wanted: &wanted, grid, arguments: Some(arguments), outcome: None };
+        let mut launch = Launch {
+            stream: self.stream,
+            library: self.library,
+            wanted: &wanted,
+            grid,
+            arguments: Some(arguments),
+            outcome: None,
+        };
         F::for_each(&mut launch);
         launch.outcome.expect("plans use only the family's tilings")
     }

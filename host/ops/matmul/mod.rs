@@ -9,7 +9,7 @@ mod workspace;
 
 pub use options::{Gemm, Precision};
 pub use plan::Plan;
-pub use warpsmith_kernels::matmul::Activation;
+pub use warpsmith_kernels::matmul::{Activation, Input as MatmulTypes};
 pub(crate) use workspace::Workspace;
 
 use crate::{DeviceCopy, Embedded, Matrix, MatrixMut, Module, Result, Stream, bf16, f16};
@@ -25,7 +25,9 @@ pub trait MatmulInput: Input {
 }
 
 /// An element type of C when A and B hold `T`: `T` itself, or `f32` if `T` has 16 bits.
-#[diagnostic::on_unimplemented(message = "a product of `{T}` matrices cannot be stored as `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a product of `{T}` matrices cannot be stored as `{Self}`"
+)]
 pub trait MatmulOutput<T>: DeviceCopy + sealed::Pair<T> {}
 
 mod sealed {
@@ -62,7 +64,12 @@ impl Stream {
     /// assert_eq!(device.download(&c)?, [14.0, 32.0, 32.0, 77.0]);
     /// # Ok::<(), warpsmith::Error>(())
     /// ```
-    pub fn matmul<T: MatmulInput, O: MatmulOutput<T>>(&self, a: Matrix<'_, T>, b: Matrix<'_, T>, c: MatrixMut<'_, O>) -> Result<()> {
+    pub fn matmul<T: MatmulInput, O: MatmulOutput<T>>(
+        &self,
+        a: Matrix<'_, T>,
+        b: Matrix<'_, T>,
+        c: MatrixMut<'_, O>,
+    ) -> Result<()> {
         self.gemm(a, b, c, Gemm::new())
     }
 
@@ -75,7 +82,8 @@ impl Stream {
         options: Gemm<'_, T::Sum>,
     ) -> Result<()> {
         let problem = Problem::new(&a, &b, &c, &options)?;
-        Executor::<_, T::BuiltIn>::new(self, &self.0.built_in, Identity, &a, &b, &c, &options).run(&problem)
+        Executor::<_, T::BuiltIn>::new(self, &self.0.built_in, Identity, &a, &b, &c, &options)
+            .run(&problem)
     }
 
     /// [`Self::gemm`], followed in the same kernel by an epilogue of your own.
@@ -102,7 +110,10 @@ impl Stream {
         c: &MatrixMut<'_, O>,
         options: Gemm<'_, T::Sum>,
     ) -> Result<Plan> {
-        let (planner, mut problem) = (Planner::new::<T::BuiltIn>(self, self.arch(), &options), Problem::new(&a, &b, c, &options)?);
+        let (planner, mut problem) = (
+            Planner::new::<T::BuiltIn>(self, self.arch(), &options),
+            Problem::new(&a, &b, c, &options)?,
+        );
         let mut panels = 1;
         loop {
             match planner.decide(&problem)? {
@@ -122,7 +133,8 @@ impl Stream {
         options: Gemm<'_, T::Sum>,
     ) -> Result<Vec<Plan>> {
         let mut plans = Vec::new();
-        Planner::new::<T::BuiltIn>(self, self.arch(), &options).for_each(&Problem::new(&a, &b, c, &options)?, |plan| plans.push(plan));
+        Planner::new::<T::BuiltIn>(self, self.arch(), &options)
+            .for_each(&Problem::new(&a, &b, c, &options)?, |plan| plans.push(plan));
         plans.sort_by(|left, right| left.clocks.total_cmp(&right.clocks));
         Ok(plans)
     }

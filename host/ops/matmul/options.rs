@@ -51,7 +51,15 @@ impl<'a, S: DeviceCopy> Gemm<'a, S> {
     /// Plain `C = A * B`.
     pub fn new() -> Self {
         let (activation, precision) = Default::default();
-        Self { alpha: 1.0, beta: 0.0, bias: None, activation, precision, workspace_limit: None, plan: None }
+        Self {
+            alpha: 1.0,
+            beta: 0.0,
+            bias: None,
+            activation,
+            precision,
+            workspace_limit: None,
+            plan: None,
+        }
     }
 
     /// The factor of the product. With 0, A and B are not read.

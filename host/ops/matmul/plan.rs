@@ -38,7 +38,8 @@ impl Plan {
     }
 
     fn is_same_choice(&self, other: &Self) -> bool {
-        (self.tiling, self.transposed, self.splits) == (other.tiling, other.transposed, other.splits)
+        (self.tiling, self.transposed, self.splits)
+            == (other.tiling, other.transposed, other.splits)
     }
 }
 
@@ -52,9 +53,21 @@ impl fmt::Display for Plan {
             Unit::RowDots | Unit::ColumnSums | Unit::Combine => "matrix-vector",
         };
         write!(f, "{name} {rows}x{columns}x{depth}")?;
-        let counts = [(stages, "stages"), (cluster, "blocks a cluster"), (planes, "planes"), (self.splits, "splits of K"), (self.panels, "panels")];
-        counts.iter().filter(|(count, _)| *count > 1).try_for_each(|(count, what)| write!(f, ", {count} {what}"))?;
-        let notes = [(self.transposed, "transposed"), (planes == 1 && self.regions.copies != [0, 0], "repacked")];
+        let counts = [
+            (stages, "stages"),
+            (cluster, "blocks a cluster"),
+            (planes, "planes"),
+            (self.splits, "splits of K"),
+            (self.panels, "panels"),
+        ];
+        counts
+            .iter()
+            .filter(|(count, _)| *count > 1)
+            .try_for_each(|(count, what)| write!(f, ", {count} {what}"))?;
+        let notes = [
+            (self.transposed, "transposed"),
+            (planes == 1 && self.regions.copies != [0, 0], "repacked"),
+        ];
         notes.iter().filter(|(holds, _)| *holds).try_for_each(|(_, note)| write!(f, ", {note}"))?;
         write!(f, ", {} bytes of workspace", self.workspace_bytes())
     }
@@ -96,7 +109,9 @@ impl Planner {
             multiprocessors: info.multiprocessors,
             precision: options.precision,
             forced: options.plan,
-            workspace_limit: options.workspace_limit.unwrap_or(info.memory_bytes.map_or(1 << 30, |bytes| bytes / 16)),
+            workspace_limit: options
+                .workspace_limit
+                .unwrap_or(info.memory_bytes.map_or(1 << 30, |bytes| bytes / 16)),
         };
         F::for_each(&mut planner);
         planner
@@ -121,25 +136,46 @@ impl Planner {
         {
             return Ok(Decision::Halve(halves));
         }
-        let unsuited = || Error::Unsupported("the given plan does not suit this product or its workspace limit".to_owned());
+        let unsuited = || {
+            Error::Unsupported(
+                "the given plan does not suit this product or its workspace limit".to_owned(),
+            )
+        };
         best_that_fits.map(Decision::Run).ok_or_else(unsuited)
     }
 
     /// Shows `visit` every plan that can run `problem`.
     pub fn for_each(&self, problem: &Problem, mut visit: impl FnMut(Plan)) {
         let [rows, columns] = problem.output.size;
-        for transposed in [false, true].into_iter().take(if columns <= THIN && columns < rows { 2 } else { 1 }) {
+        for transposed in
+            [false, true].into_iter().take(if columns <= THIN && columns < rows { 2 } else { 1 })
+        {
             let problem = if transposed { &problem.transposed() } else { problem };
             for &tiling in self.tilings.iter().filter(|tiling| self.suits(tiling, problem)) {
                 let [down, across] = tiling.tiles(problem.a.lines, problem.b.lines);
-                let blocks = u64::from(down * tiling.cluster) * u64::from(across) * u64::from(problem.batches);
+                let blocks = u64::from(down * tiling.cluster)
+                    * u64::from(across)
+                    * u64::from(problem.batches);
                 if blocks >> 31 != 0 {
                     continue;
                 }
                 self.for_each_split(tiling, problem, blocks as u32, |splits, split_depth| {
                     let regions = Regions::new(problem, tiling, splits);
-                    let mut plan = Plan { tiling, transposed, splits, split_depth, regions, clocks: 0.0, panels: 1 };
-                    plan.clocks = cost::estimate(problem, &plan, blocks as u32 * splits, self.multiprocessors);
+                    let mut plan = Plan {
+                        tiling,
+                        transposed,
+                        splits,
+                        split_depth,
+                        regions,
+                        clocks: 0.0,
+                        panels: 1,
+                    };
+                    plan.clocks = cost::estimate(
+                        problem,
+                        &plan,
+                        blocks as u32 * splits,
+                        self.multiprocessors,
+                    );
                     visit(plan);
                 });
             }
@@ -149,7 +185,9 @@ impl Planner {
     /// The three-plane tiling that takes over from a two-plane one.
     pub fn fallback_for(&self, fast: &Tiling) -> &'static Tiling {
         let mut tilings = self.tilings.iter().copied();
-        tilings.find(|tiling| tiling.planes == 3 && tiling.depth == fast.depth).expect("f32 has such a tiling")
+        tilings
+            .find(|tiling| tiling.planes == 3 && tiling.depth == fast.depth)
+            .expect("f32 has such a tiling")
     }
 
     fn suits(&self, tiling: &Tiling, problem: &Problem) -> bool {
@@ -159,25 +197,46 @@ impl Planner {
             Unit::Fma => true,
             Unit::RowDots => is_vector && problem.b.is_k_major(),
             Unit::ColumnSums => is_vector && !problem.b.is_k_major(),
-            Unit::Mma | Unit::Wgmma if self.precision == Precision::Plain || problem.depth == 0 => false,
+            Unit::Mma | Unit::Wgmma if self.precision == Precision::Plain || problem.depth == 0 => {
+                false
+            }
             Unit::Mma | Unit::Wgmma => match tiling.planes {
                 1 => true,
-                planes => problem.depth >= MIN_PLANE_DEPTH && (planes == 3 || self.precision == Precision::Fast),
+                planes => {
+                    problem.depth >= MIN_PLANE_DEPTH
+                        && (planes == 3 || self.precision == Precision::Fast)
+                }
             },
         }
     }
 
     /// Shows `visit` the counts of splits worth trying, each with the depth of one split.
-    fn for_each_split(&self, tiling: &Tiling, problem: &Problem, blocks: u32, mut visit: impl FnMut(u32, u32)) {
+    fn for_each_split(
+        &self,
+        tiling: &Tiling,
+        problem: &Problem,
+        blocks: u32,
+        mut visit: impl FnMut(u32, u32),
+    ) {
         let steps = problem.depth.div_ceil(tiling.depth).max(1);
         visit(1, steps * tiling.depth);
         let elements = u64::from(problem.a.lines) * u64::from(problem.b.lines);
         let room = self.multiprocessors * tiling.blocks;
-        if steps < 4 || blocks == 0 || blocks > 2 * room || elements * u64::from(problem.batches) > MAX_SPLIT_OUTPUT {
+        if steps < 4
+            || blocks == 0
+            || blocks > 2 * room
+            || elements * u64::from(problem.batches) > MAX_SPLIT_OUTPUT
+        {
             return;
         }
         let mut previous = 1;
-        for wanted in [room / (4 * blocks), room / (2 * blocks), room / blocks, 2 * room / blocks, 3 * room / blocks] {
+        for wanted in [
+            room / (4 * blocks),
+            room / (2 * blocks),
+            room / blocks,
+            2 * room / blocks,
+            3 * room / blocks,
+        ] {
             let split_steps = steps.div_ceil(wanted.max(1)).max(2);
             let splits = steps.div_ceil(split_steps);
             if splits > previous {

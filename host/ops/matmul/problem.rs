@@ -23,11 +23,19 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new<T: Input, O: DeviceCopy>(a: &Matrix<'_, T>, b: &Matrix<'_, T>, c: &MatrixMut<'_, O>, options: &Gemm<'_, T::Sum>) -> Result<Self> {
+    pub fn new<T: Input, O: DeviceCopy>(
+        a: &Matrix<'_, T>,
+        b: &Matrix<'_, T>,
+        c: &MatrixMut<'_, O>,
+        options: &Gemm<'_, T::Sum>,
+    ) -> Result<Self> {
         let [batches, rows, columns] = c.layout.shape;
         let depth = check_shapes(&a.layout, &b.layout, &c.layout)?;
         if let Some(bias) = options.bias.filter(|bias| bias.len() != columns) {
-            return Err(Error::Shape(format!("a bias of {} elements does not suit {columns} columns", bias.len())));
+            return Err(Error::Shape(format!(
+                "a bias of {} elements does not suit {columns} columns",
+                bias.len()
+            )));
         }
         let output = Output {
             start: c.data.view().as_ptr().cast_mut().cast(),
@@ -81,41 +89,60 @@ impl Problem {
     /// Whether `cp.async` and TMA can read an operand where it is.
     pub fn is_aligned(&self, operand: &Operand) -> bool {
         let [inner, _] = operand.axes([operand.lines, self.depth]);
-        let bits = operand.start.addr() | ((operand.pitch | operand.batch_stride) * self.input_bytes);
+        let bits =
+            operand.start.addr() | ((operand.pitch | operand.batch_stride) * self.input_bytes);
         bits.is_multiple_of(PACK_BYTES) && operand.pitch >= inner as usize
     }
 
     /// Whether TMA can write the output.
     pub fn is_output_aligned(&self) -> bool {
         let Output { start, strides: [matrix, row, column], size, beta, .. } = self.output;
-        let used = |stride: usize, count: u32| if count > 1 { stride * self.output_bytes() } else { 0 };
-        beta == 0.0 && column == 1 && (start.addr() | used(matrix, self.batches) | used(row, size[0])).is_multiple_of(PACK_BYTES)
+        let used =
+            |stride: usize, count: u32| if count > 1 { stride * self.output_bytes() } else { 0 };
+        beta == 0.0
+            && column == 1
+            && (start.addr() | used(matrix, self.batches) | used(row, size[0]))
+                .is_multiple_of(PACK_BYTES)
     }
 
     /// Two panels that make up the problem, if it is large enough to divide.
     pub fn halves(&self) -> Option<[Self; 2]> {
         let (mut first, mut second) = (*self, *self);
-        let skip = |start: *const u8, elements: usize, bytes: usize| start.wrapping_add(elements * bytes);
+        let skip =
+            |start: *const u8, elements: usize, bytes: usize| start.wrapping_add(elements * bytes);
         if self.batches > 1 {
             let half = self.batches / 2;
             (first.batches, second.batches) = (half, self.batches - half);
             for operand in [&mut second.a, &mut second.b] {
-                operand.start = skip(operand.start, half as usize * operand.batch_stride, self.input_bytes);
+                operand.start =
+                    skip(operand.start, half as usize * operand.batch_stride, self.input_bytes);
             }
-            second.output.start = skip(self.output.start, half as usize * self.output.strides[0], self.output_bytes()).cast_mut();
+            second.output.start = skip(
+                self.output.start,
+                half as usize * self.output.strides[0],
+                self.output_bytes(),
+            )
+            .cast_mut();
             return Some([first, second]);
         }
         let axis = usize::from(self.b.lines > self.a.lines);
-        let half = Some((self.output.size[axis] / 2).next_multiple_of(256)).filter(|&half| half >= MIN_PANEL)?;
+        let half = Some((self.output.size[axis] / 2).next_multiple_of(256))
+            .filter(|&half| half >= MIN_PANEL)?;
         first.output.size[axis] = half;
         second.output.size[axis] -= half;
         for panel in [&mut first, &mut second] {
             [panel.a.lines, panel.b.lines] = panel.output.size;
         }
         let operand = if axis == 0 { &mut second.a } else { &mut second.b };
-        operand.start = skip(operand.start, half as usize * operand.axes([1, operand.pitch])[0], self.input_bytes);
+        operand.start = skip(
+            operand.start,
+            half as usize * operand.axes([1, operand.pitch])[0],
+            self.input_bytes,
+        );
         let output = &mut second.output;
-        output.start = skip(output.start, half as usize * output.strides[1 + axis], self.output_bytes()).cast_mut();
+        output.start =
+            skip(output.start, half as usize * output.strides[1 + axis], self.output_bytes())
+                .cast_mut();
         let users_axis = axis ^ usize::from(output.transposed);
         output.origin[users_axis] += half;
         if users_axis == 1 && !output.bias.is_null() {
@@ -127,7 +154,8 @@ impl Problem {
 
 /// K, if the three shapes fit each other and the limits.
 fn check_shapes(a: &Layout, b: &Layout, c: &Layout) -> Result<usize> {
-    let ([a_count, a_rows, depth], [b_count, b_rows, b_columns], [count, rows, columns]) = (a.shape, b.shape, c.shape);
+    let ([a_count, a_rows, depth], [b_count, b_rows, b_columns], [count, rows, columns]) =
+        (a.shape, b.shape, c.shape);
     let reason = if depth != b_rows {
         format!("the first has {depth} columns but the second has {b_rows} rows")
     } else if [rows, columns] != [a_rows, b_columns] {
@@ -144,9 +172,11 @@ fn check_shapes(a: &Layout, b: &Layout, c: &Layout) -> Result<usize> {
 
 /// `layout` has a row for each line and a column for each k.
 fn operand<T>(start: *const T, layout: Layout) -> Operand {
-    let ([count, lines, depth], [batch_stride, line_stride, k_stride]) = (layout.shape, layout.strides);
+    let ([count, lines, depth], [batch_stride, line_stride, k_stride]) =
+        (layout.shape, layout.strides);
     let k_major = k_stride == 1 && !(line_stride == 1 && lines > depth);
-    let (inner, outer, stride) = if k_major { (depth, lines, line_stride) } else { (lines, depth, k_stride) };
+    let (inner, outer, stride) =
+        if k_major { (depth, lines, line_stride) } else { (lines, depth, k_stride) };
     Operand {
         start: start.cast(),
         lines: lines as u32,

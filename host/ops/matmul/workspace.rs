@@ -25,16 +25,28 @@ impl Regions {
     pub fn new(problem: &Problem, tiling: &Tiling, splits: u32) -> Self {
         let is_split = tiling.planes > 1;
         let copy = |operand: &Operand| {
-            if !is_split && (!matches!(tiling.unit, Unit::Mma | Unit::Wgmma) || problem.is_aligned(operand)) {
+            if !is_split
+                && (!matches!(tiling.unit, Unit::Mma | Unit::Wgmma) || problem.is_aligned(operand))
+            {
                 return 0;
             }
             // Two planes may be followed by three in the same place.
             let (bytes, planes) = if is_split { (2, 3) } else { (problem.input_bytes, 1) };
             let [inner, outer] = operand.axes([operand.lines, problem.depth]);
-            region([copy_pitch(inner, bytes) * bytes, outer as usize, planes, problem.matrices(operand) as usize])
+            region([
+                copy_pitch(inner, bytes) * bytes,
+                outer as usize,
+                planes,
+                problem.matrices(operand) as usize,
+            ])
         };
         let [rows, columns] = problem.output.size;
-        let partials = [partial_pitch(columns) * problem.sum_bytes, rows as usize, problem.batches as usize, splits as usize];
+        let partials = [
+            partial_pitch(columns) * problem.sum_bytes,
+            rows as usize,
+            problem.batches as usize,
+            splits as usize,
+        ];
         Self {
             records: if is_split { MAX_RECORDS as usize * RECORD_BYTES } else { 0 },
             copies: [copy(&problem.a), copy(&problem.b)],

@@ -31,7 +31,8 @@ impl<T: Input> Scheme<T> for Combine {
     unsafe fn run(job: &Job, function: impl Epilogue<T::Sum>) {
         let [rows, columns] = job.output.size;
         // Splits are planned only for outputs that are far smaller than 2^32.
-        let (index, runs) = (thread::global_rank() as u32, columns.div_ceil(Self::WIDTH as u32).max(1));
+        let (index, runs) =
+            (thread::global_rank() as u32, columns.div_ceil(Self::WIDTH as u32).max(1));
         let (line, column) = (index / runs, index % runs * Self::WIDTH as u32);
         let (batch, row) = (line / rows.max(1), line % rows.max(1));
         super::join_stream();
@@ -55,8 +56,14 @@ impl<T: Input> Scheme<T> for Combine {
             }
         };
         // Two calls, so that the usual one has no branches between its loads.
-        if columns - column >= Self::WIDTH as u32 { add_splits(u32::MAX) } else { add_splits(columns - column) }
+        if columns - column >= Self::WIDTH as u32 {
+            add_splits(u32::MAX)
+        } else {
+            add_splits(columns - column)
+        }
         // SAFETY: this thread alone has the run.
-        unsafe { job.output.store::<T, { Self::WIDTH }, 1>(function, batch, [sums], |_| [row, column]) };
+        unsafe {
+            job.output.store::<T, { Self::WIDTH }, 1>(function, batch, [sums], |_| [row, column])
+        };
     }
 }

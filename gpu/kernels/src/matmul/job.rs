@@ -41,7 +41,8 @@ impl Operand {
     #[inline(always)]
     pub fn at<T>(&self, batch: u32, line: u32, k: u32) -> *const T {
         let [inner, outer] = self.axes([line, k]);
-        let offset = batch as usize * self.batch_stride + outer as usize * self.pitch + inner as usize;
+        let offset =
+            batch as usize * self.batch_stride + outer as usize * self.pitch + inner as usize;
         self.start.cast::<T>().wrapping_add(offset)
     }
 
@@ -59,13 +60,24 @@ impl Operand {
 /// Those elements are readable, and `source` is aligned as a pack if `aligned`.
 #[inline(always)]
 #[track_caller]
-pub(super) unsafe fn load_clipped<T: Copy, const W: usize>(source: *const T, valid: u32, aligned: bool, padding: T) -> [T; W] {
+pub(super) unsafe fn load_clipped<T: Copy, const W: usize>(
+    source: *const T,
+    valid: u32,
+    aligned: bool,
+    padding: T,
+) -> [T; W] {
     // SAFETY: only existing elements are read, and as a pack only if aligned.
     unsafe {
         if aligned && valid as usize >= W {
             return memory::load(source);
         }
-        memory::array(|index| if index < valid as usize { memory::load::<T, 1>(source.add(index))[0] } else { padding })
+        memory::array(|index| {
+            if index < valid as usize {
+                memory::load::<T, 1>(source.add(index))[0]
+            } else {
+                padding
+            }
+        })
     }
 }
 

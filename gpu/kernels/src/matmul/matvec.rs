@@ -7,7 +7,18 @@ const THREADS: u32 = 256;
 const WARPS: u32 = THREADS / WARP_SIZE;
 
 const fn tiling(unit: Unit, columns: u32, depth: u32) -> Tiling {
-    Tiling { unit, rows: 1, columns, depth, planes: 1, stages: 0, cluster: 1, threads: THREADS, blocks: 4, shared_bytes: 0 }
+    Tiling {
+        unit,
+        rows: 1,
+        columns,
+        depth,
+        planes: 1,
+        stages: 0,
+        cluster: 1,
+        threads: THREADS,
+        blocks: 4,
+        shared_bytes: 0,
+    }
 }
 
 /// Calls `$function::<T, W>` with the width of a 16-byte pack of `T`.
@@ -31,7 +42,11 @@ impl RowDots {
 }
 
 impl<T: Input> Scheme<T> for RowDots {
-    const TILING: Tiling = tiling(Unit::RowDots, WARPS, WARP_SIZE * (Self::IN_FLIGHT * memory::pack_width::<T>()) as u32);
+    const TILING: Tiling = tiling(
+        Unit::RowDots,
+        WARPS,
+        WARP_SIZE * (Self::IN_FLIGHT * memory::pack_width::<T>()) as u32,
+    );
 
     #[inline(always)]
     unsafe fn run(job: &Job, function: impl Epilogue<T::Sum>) {
@@ -49,7 +64,10 @@ unsafe fn row_dots<T: Input, const W: usize>(job: &Job, function: impl Epilogue<
     if column >= job.b.lines {
         return;
     }
-    let lines = [job.a.at::<T>(tile.batch, 0, tile.first_k), job.b.at::<T>(tile.batch, column, tile.first_k)];
+    let lines = [
+        job.a.at::<T>(tile.batch, 0, tile.first_k),
+        job.b.at::<T>(tile.batch, column, tile.first_k),
+    ];
     let aligned = lines.iter().all(|line| line.addr().is_multiple_of(memory::PACK_BYTES));
     let mut sums = [T::Sum::NOTHING; RowDots::IN_FLIGHT];
     let add = |sum: &mut T::Sum, [a, b]: [[T; W]; 2]| {
@@ -61,7 +79,9 @@ unsafe fn row_dots<T: Input, const W: usize>(job: &Job, function: impl Epilogue<
     let whole_steps = if aligned { tile.depth / tiling.depth } else { 0 };
     for _ in 0..whole_steps {
         // SAFETY: a whole, aligned step of both lines.
-        let load = |pack: usize| lines.map(|line| unsafe { memory::load(line.add((k + pack as u32 * stride) as usize)) });
+        let load = |pack: usize| {
+            lines.map(|line| unsafe { memory::load(line.add((k + pack as u32 * stride) as usize)) })
+        };
         let packs: [_; RowDots::IN_FLIGHT] = memory::array(load);
         unroll!(for pack in 0..RowDots::IN_FLIGHT {
             add(&mut sums[pack], packs[pack]);
@@ -70,10 +90,19 @@ unsafe fn row_dots<T: Input, const W: usize>(job: &Job, function: impl Epilogue<
     }
     while k < tile.depth {
         // SAFETY: both lines reach the tile's depth.
-        add(&mut sums[0], lines.map(|line| unsafe { load_clipped(line.add(k as usize), tile.depth - k, aligned, T::NOTHING) }));
+        add(
+            &mut sums[0],
+            lines.map(|line| unsafe {
+                load_clipped(line.add(k as usize), tile.depth - k, aligned, T::NOTHING)
+            }),
+        );
         k += stride;
     }
-    let sum = warp::reduce_to_first((sums[0] + sums[1]) + (sums[2] + sums[3]), WARP_SIZE, |left, right| left + right);
+    let sum = warp::reduce_to_first(
+        (sums[0] + sums[1]) + (sums[2] + sums[3]),
+        WARP_SIZE,
+        |left, right| left + right,
+    );
     if warp::lane_id() == 0 {
         // SAFETY: this warp alone has the column.
         unsafe { job.output.store::<T, 1, 1>(function, tile.matrix, [[sum]], |_| [0, column]) };
@@ -90,8 +119,11 @@ impl ColumnSums {
 }
 
 impl<T: Input> Scheme<T> for ColumnSums {
-    const TILING: Tiling =
-        tiling(Unit::ColumnSums, Self::ACROSS * memory::pack_width::<T>() as u32, Self::DOWN * Self::IN_FLIGHT as u32);
+    const TILING: Tiling = tiling(
+        Unit::ColumnSums,
+        Self::ACROSS * memory::pack_width::<T>() as u32,
+        Self::DOWN * Self::IN_FLIGHT as u32,
+    );
 
     #[inline(always)]
     unsafe fn run(job: &Job, function: impl Epilogue<T::Sum>) {
@@ -104,15 +136,24 @@ impl<T: Input> Scheme<T> for ColumnSums {
 unsafe fn column_sums<T: Input, const W: usize>(job: &Job, function: impl Epilogue<T::Sum>) {
     let tiling = &<ColumnSums as Scheme<T>>::TILING;
     let tile = job.tile(tiling, thread::block_idx().x, 0);
-    let (mut k, own_column) = (thread::rank() / ColumnSums::ACROSS, thread::rank() % ColumnSums::ACROSS * W as u32);
+    let (mut k, own_column) =
+        (thread::rank() / ColumnSums::ACROSS, thread::rank() % ColumnSums::ACROSS * W as u32);
     let valid = job.b.lines.saturating_sub(tile.column + own_column);
-    let (row, columns) = (job.a.at::<T>(tile.batch, 0, tile.first_k), job.b.at::<T>(tile.batch, tile.column + own_column, tile.first_k));
+    let (row, columns) = (
+        job.a.at::<T>(tile.batch, 0, tile.first_k),
+        job.b.at::<T>(tile.batch, tile.column + own_column, tile.first_k),
+    );
     let aligned = job.b.has_packs::<T>(W);
     super::join_stream();
 
     // SAFETY: called with a k inside the tile, and with no more than the valid columns.
     let load = |k: u32, valid, aligned| unsafe {
-        let pack = load_clipped::<T, W>(columns.wrapping_add(k as usize * job.b.pitch), valid, aligned, T::NOTHING);
+        let pack = load_clipped::<T, W>(
+            columns.wrapping_add(k as usize * job.b.pitch),
+            valid,
+            aligned,
+            T::NOTHING,
+        );
         (memory::load::<T, 1>(row.add(k as usize))[0], pack)
     };
     let mut sums = [T::Sum::NOTHING; W];
@@ -123,7 +164,8 @@ unsafe fn column_sums<T: Input, const W: usize>(job: &Job, function: impl Epilog
     };
     let whole_steps = if aligned && valid as usize >= W { tile.depth / tiling.depth } else { 0 };
     for _ in 0..whole_steps {
-        let loaded: [_; ColumnSums::IN_FLIGHT] = memory::array(|pack| load(k + pack as u32 * ColumnSums::DOWN, u32::MAX, true));
+        let loaded: [_; ColumnSums::IN_FLIGHT] =
+            memory::array(|pack| load(k + pack as u32 * ColumnSums::DOWN, u32::MAX, true));
         unroll!(for pack in 0..ColumnSums::IN_FLIGHT {
             add(loaded[pack]);
         });
@@ -144,9 +186,14 @@ unsafe fn column_sums<T: Input, const W: usize>(job: &Job, function: impl Epilog
     });
     thread::sync_threads();
     if thread::rank() < tiling.columns {
-        let parts = (0..WARPS).map(|warp| of_warps.get((warp * tiling.columns + thread::rank()) as usize));
+        let parts =
+            (0..WARPS).map(|warp| of_warps.get((warp * tiling.columns + thread::rank()) as usize));
         let sum = parts.fold(T::Sum::NOTHING, |sum, part| sum + part);
         // SAFETY: this thread alone has the column.
-        unsafe { job.output.store::<T, 1, 1>(function, tile.matrix, [[sum]], |_| [0, tile.column + thread::rank()]) };
+        unsafe {
+            job.output.store::<T, 1, 1>(function, tile.matrix, [[sum]], |_| {
+                [0, tile.column + thread::rank()]
+            })
+        };
     }
 }

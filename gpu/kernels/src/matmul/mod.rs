@@ -72,7 +72,8 @@ macro_rules! raw_param {
         // SAFETY: the struct is made of types that have one layout on every 64-bit target.
         unsafe impl warpsmith_std::param::Param for $type {
             type Raw = Self;
-            const LAYOUT: warpsmith_std::Fingerprint = warpsmith_std::Fingerprint::of::<Self>(stringify!($type));
+            const LAYOUT: warpsmith_std::Fingerprint =
+                warpsmith_std::Fingerprint::of::<Self>(stringify!($type));
         }
 
         impl warpsmith_std::param::ByRef for $type {

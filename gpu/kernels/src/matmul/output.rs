@@ -76,7 +76,12 @@ impl Output {
     /// # Safety
     /// The bias is as long as the output needs.
     #[inline(always)]
-    pub(super) unsafe fn finish<S: Real>(&self, function: impl Epilogue<S>, values: &mut [S], position: impl Fn(usize) -> [u32; 2]) {
+    pub(super) unsafe fn finish<S: Real>(
+        &self,
+        function: impl Epilogue<S>,
+        values: &mut [S],
+        position: impl Fn(usize) -> [u32; 2],
+    ) {
         if !self.bias.is_null() {
             // Clamping spares a branch for the positions that will not be stored.
             // SAFETY: the clamped index is in range.
@@ -99,8 +104,13 @@ impl Output {
             update(values, |index, value| {
                 let [row, column] = position(index);
                 let [down, across] = if self.transposed { [column, row] } else { [row, column] };
-                let (down, across) = ((self.origin[0] + down) as usize, (self.origin[1] + across) as usize);
-                if row < self.size[0] && column < self.size[1] { function.apply(value, down, across) } else { value }
+                let (down, across) =
+                    ((self.origin[0] + down) as usize, (self.origin[1] + across) as usize);
+                if row < self.size[0] && column < self.size[1] {
+                    function.apply(value, down, across)
+                } else {
+                    value
+                }
             });
         }
     }
@@ -141,7 +151,9 @@ impl Output {
     /// The address of a run, and how many elements the row has from there on.
     #[inline(always)]
     fn locate<E>(&self, matrix: u32, [row, column]: [u32; 2]) -> (*mut E, u32) {
-        let offset = matrix as usize * self.strides[0] + row as usize * self.strides[1] + column as usize * self.strides[2];
+        let offset = matrix as usize * self.strides[0]
+            + row as usize * self.strides[1]
+            + column as usize * self.strides[2];
         let valid = if row < self.size[0] { self.size[1].saturating_sub(column) } else { 0 };
         (self.start.cast::<E>().wrapping_add(offset), valid)
     }
@@ -171,8 +183,11 @@ impl Output {
         position: impl Fn(usize) -> [u32; 2],
     ) {
         unroll!(for run in 0..N {
-            let ((place, valid), values) = (self.locate::<E>(matrix, position(run)), E::from_sums(runs[run]));
-            let is_pack = W > 1 && self.strides[2] == 1 && place.addr().is_multiple_of(memory::pack_align::<E>(W));
+            let ((place, valid), values) =
+                (self.locate::<E>(matrix, position(run)), E::from_sums(runs[run]));
+            let is_pack = W > 1
+                && self.strides[2] == 1
+                && place.addr().is_multiple_of(memory::pack_align::<E>(W));
             // SAFETY: only elements inside the output are written, and as a pack only if aligned.
             unsafe {
                 if is_pack && valid as usize >= W {

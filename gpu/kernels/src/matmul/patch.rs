@@ -35,7 +35,9 @@ pub unsafe fn stage<S: Copy>(patch: *mut u8, sums: &[S]) {
         let [row, column] = position(2 * pair);
         let offset = swizzle(row * ROW_BYTES + column * size_of::<S>() as u32);
         // SAFETY: this lane's own, aligned place in the patch.
-        unsafe { memory::store(patch.add(offset as usize).cast(), [sums[2 * pair], sums[2 * pair + 1]]) };
+        unsafe {
+            memory::store(patch.add(offset as usize).cast(), [sums[2 * pair], sums[2 * pair + 1]])
+        };
     });
 }
 
@@ -57,23 +59,36 @@ pub unsafe fn drain<T: Input, const REGISTERS: usize>(
     let columns = columns::<T::Sum>();
     let (per_patch, across, rows_at_once) = (columns / 2, width / columns, 32 / columns);
     let (lane_row, lane_column) = (warp::lane_id() / columns, warp::lane_id() % columns);
-    unroll!(1, for index in 0..REGISTERS as u32 / per_patch {
-        let [top, left] = [origin[0] + index / across * ROWS, origin[1] + index % across * columns];
-        if top < output.size[0] && left < output.size[1] {
-            // SAFETY: the last round's reads ended at its final sync.
-            unsafe { stage(patch, &sums) };
-            warp::ALL.sync();
-            unroll!(1, for part in 0..per_patch / 8 {
-                let row = |run: usize| (8 * part + run as u32) * rows_at_once + lane_row;
-                let place = |run| swizzle(row(run) * ROW_BYTES + lane_column * size_of::<T::Sum>() as u32);
-                // SAFETY: inside the patch, whose writes ended at the sync. Each lane has its own elements.
-                unsafe {
-                    let runs = memory::array(|run| memory::load(patch.add(place(run) as usize).cast()));
-                    output.store::<T, 1, 8>(function, matrix, runs, |run| [top + row(run), left + lane_column]);
-                }
-            });
-            warp::ALL.sync();
+    unroll!(
+        1,
+        for index in 0..REGISTERS as u32 / per_patch {
+            let [top, left] =
+                [origin[0] + index / across * ROWS, origin[1] + index % across * columns];
+            if top < output.size[0] && left < output.size[1] {
+                // SAFETY: the last round's reads ended at its final sync.
+                unsafe { stage(patch, &sums) };
+                warp::ALL.sync();
+                unroll!(
+                    1,
+                    for part in 0..per_patch / 8 {
+                        let row = |run: usize| (8 * part + run as u32) * rows_at_once + lane_row;
+                        let place = |run| {
+                            swizzle(row(run) * ROW_BYTES + lane_column * size_of::<T::Sum>() as u32)
+                        };
+                        // SAFETY: inside the patch, whose writes ended at the sync. Each lane has its own elements.
+                        unsafe {
+                            let runs = memory::array(|run| {
+                                memory::load(patch.add(place(run) as usize).cast())
+                            });
+                            output.store::<T, 1, 8>(function, matrix, runs, |run| {
+                                [top + row(run), left + lane_column]
+                            });
+                        }
+                    }
+                );
+                warp::ALL.sync();
+            }
+            advance(&mut sums, per_patch as usize);
         }
-        advance(&mut sums, per_patch as usize);
-    });
+    );
 }

@@ -48,7 +48,11 @@ impl Range {
     /// The power of two that the `f16` planes were divided by.
     #[inline(always)]
     fn shift(self) -> i32 {
-        if self.sampled == 0 { 0 } else { (i32::from(self.sampled) - BIAS - SAMPLE_EXPONENT).max(1 - BIAS) }
+        if self.sampled == 0 {
+            0
+        } else {
+            (i32::from(self.sampled) - BIAS - SAMPLE_EXPONENT).max(1 - BIAS)
+        }
     }
 }
 
@@ -82,13 +86,19 @@ impl Survey {
     /// The whole warp calls this, after the split has ended.
     #[inline(always)]
     pub(super) unsafe fn verdict(&self, depth: u32) -> Verdict {
-        let merge = |left: [Range; 2], right: [Range; 2]| [left[0].merge(right[0]), left[1].merge(right[1])];
+        let merge = |left: [Range; 2], right: [Range; 2]| {
+            [left[0].merge(right[0]), left[1].merge(right[1])]
+        };
         let mut own = [Range::default(); 2];
         for first in (0..self.count).step_by(12 * WARP_SIZE as usize) {
             // A repeated record changes nothing, so clamping keeps all loads in flight at once.
-            let index = |step: usize| (first + step as u32 * WARP_SIZE + warp::lane_id()).min(self.count - 1);
+            let index = |step: usize| {
+                (first + step as u32 * WARP_SIZE + warp::lane_id()).min(self.count - 1)
+            };
             // SAFETY: the split wrote `count` records.
-            let records: [_; 12] = memory::array(|step| unsafe { memory::load::<Range, 2>(self.records.add(index(step) as usize).cast()) });
+            let records: [_; 12] = memory::array(|step| unsafe {
+                memory::load::<Range, 2>(self.records.add(index(step) as usize).cast())
+            });
             unroll!(for step in 0..12 {
                 own = merge(own, records[step]);
             });
@@ -100,9 +110,15 @@ impl Survey {
             && a_most.max(b_most) < 127
             && a_least + b_least >= -100
             && a_most + b_most + 2 + depth.max(1).ilog2() as i32 <= 125;
-        let fits = |range: Range| range.exponents()[1] - range.shift() < 15 && range.exponents()[0] - range.shift() >= -35;
+        let fits = |range: Range| {
+            range.exponents()[1] - range.shift() < 15 && range.exponents()[0] - range.shift() >= -35
+        };
         let shift = a.shift() + b.shift();
-        Verdict { bf16_is_safe, f16_is_safe: bf16_is_safe && fits(a) && fits(b) && shift.abs() < BIAS, factor: power_of_two(shift) }
+        Verdict {
+            bf16_is_safe,
+            f16_is_safe: bf16_is_safe && fits(a) && fits(b) && shift.abs() < BIAS,
+            factor: power_of_two(shift),
+        }
     }
 }
 
@@ -120,7 +136,11 @@ pub(super) const RESIDUAL_FACTOR: f32 = power_of_two(-RESIDUAL_SHIFT);
 /// The sources are live, the targets are aligned to 16 bytes and have room for their planes, and
 /// the survey has a record for each block.
 #[kernel(arch = Sm90a, block = THREADS, min_blocks = BLOCKS, instances(<bf16, 3>, <f16, 2>))]
-pub unsafe fn split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(a: &Transfer, b: &Transfer, survey: &Survey) {
+pub unsafe fn split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
+    a: &Transfer,
+    b: &Transfer,
+    survey: &Survey,
+) {
     super::join_stream();
     // SAFETY: passed on to the caller.
     unsafe {
@@ -128,7 +148,9 @@ pub unsafe fn split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(a: &
             return;
         }
         let [b, a] = [split_operand::<P, PLANES>(b), split_operand::<P, PLANES>(a)];
-        let ranges = block::reduce_to_first([a, b], |left, right| [left[0].merge(right[0]), left[1].merge(right[1])]);
+        let ranges = block::reduce_to_first([a, b], |left, right| {
+            [left[0].merge(right[0]), left[1].merge(right[1])]
+        });
         if thread::rank() == 0 && !survey.after_fast {
             memory::store(survey.records.add(thread::block_rank()), [ranges]);
         }
@@ -136,7 +158,9 @@ pub unsafe fn split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(a: &
 }
 
 #[inline(always)]
-unsafe fn split_operand<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(transfer: &Transfer) -> Range {
+unsafe fn split_operand<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
+    transfer: &Transfer,
+) -> Range {
     let magnitude = |value: f32| value.to_bits() & !(1 << 31);
     let mut range = Range::default();
     if !P::IS_BF16 {
@@ -147,7 +171,8 @@ unsafe fn split_operand<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
         let largest = sample.map(magnitude).into_iter().fold(0, u32::max);
         range.sampled = (block::reduce(largest, u32::max) >> 23) as u8;
     }
-    let (scale, plane_stride) = (power_of_two(-range.shift()), transfer.extent()[1] as usize * transfer.pitch);
+    let (scale, plane_stride) =
+        (power_of_two(-range.shift()), transfer.extent()[1] as usize * transfer.pitch);
     let (mut largest, mut below_smallest) = (0, u32::MAX);
     let split_run = |mut run: [f32; RUN], offset: usize| {
         unroll!(for index in 0..RUN {
@@ -161,7 +186,12 @@ unsafe fn split_operand<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
         unroll!(for plane in 0..PLANES {
             let rounded = P::from_sums(run);
             // SAFETY: each run has its own aligned place in each plane, inside the padded pitch.
-            unsafe { memory::store(transfer.target.cast::<P>().add(offset + plane * plane_stride), rounded) };
+            unsafe {
+                memory::store(
+                    transfer.target.cast::<P>().add(offset + plane * plane_stride),
+                    rounded,
+                )
+            };
             run = memory::array(|index| {
                 let rest = run[index] - rounded[index].widen();
                 if P::IS_BF16 { rest } else { rest * power_of_two(RESIDUAL_SHIFT) }
@@ -170,5 +200,9 @@ unsafe fn split_operand<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
     };
     // SAFETY: passed on to the caller.
     unsafe { transfer.for_each_run(PLANES, 0.0, split_run) };
-    Range { largest: (largest >> 23) as u8, smallest_flipped: !((below_smallest >> 23).min(255) as u8), ..range }
+    Range {
+        largest: (largest >> 23) as u8,
+        smallest_flipped: !((below_smallest >> 23).min(255) as u8),
+        ..range
+    }
 }

@@ -1,10 +1,7 @@
 //! Copies operands whose start or pitch is not aligned as tensor-core kernels need.
 
 use super::{Operand, job::load_clipped};
-use warpsmith_std::{
-    memory,
-    prelude::*,
-};
+use warpsmith_std::{memory, prelude::*};
 
 /// Threads in a block that repacks or splits.
 pub const THREADS: u32 = 512;
@@ -50,7 +47,12 @@ impl Transfer {
     /// # Safety
     /// The source is a live operand of `T`, and `index` is below [`Self::runs`].
     #[inline(always)]
-    pub(super) unsafe fn load<T: Copy>(&self, index: usize, planes: usize, zero: T) -> ([T; RUN], usize) {
+    pub(super) unsafe fn load<T: Copy>(
+        &self,
+        index: usize,
+        planes: usize,
+        zero: T,
+    ) -> ([T; RUN], usize) {
         let [inner, outer] = self.extent().map(|side| side.max(1) as usize);
         let (line, column) = (index / inner.div_ceil(RUN), index % inner.div_ceil(RUN) * RUN);
         let (matrix, row) = if line < outer { (0, line) } else { (line / outer, line % outer) };
@@ -66,13 +68,22 @@ impl Transfer {
     /// # Safety
     /// The source is a live operand of `T`.
     #[inline(always)]
-    pub(super) unsafe fn for_each_run<T: Copy>(&self, planes: usize, zero: T, mut visit: impl FnMut([T; RUN], usize)) {
+    pub(super) unsafe fn for_each_run<T: Copy>(
+        &self,
+        planes: usize,
+        zero: T,
+        mut visit: impl FnMut([T; RUN], usize),
+    ) {
         let (runs, stride) = (self.runs(), thread::global_count());
         let mut index = thread::global_rank();
         while index < runs {
             // SAFETY: both indices are in range.
-            let (first, second) =
-                unsafe { (self.load(index, planes, zero), (index + stride < runs).then(|| self.load(index + stride, planes, zero))) };
+            let (first, second) = unsafe {
+                (
+                    self.load(index, planes, zero),
+                    (index + stride < runs).then(|| self.load(index + stride, planes, zero)),
+                )
+            };
             visit(first.0, first.1);
             if let Some((run, offset)) = second {
                 visit(run, offset);
@@ -91,7 +102,11 @@ pub unsafe fn repack<T: DeviceCopy + Default>(a: &Transfer, b: &Transfer) {
     super::join_stream();
     let copy = |transfer: &Transfer| {
         // SAFETY: each run goes to its own aligned place, inside the padded pitch.
-        unsafe { transfer.for_each_run(1, T::default(), |run, offset| memory::store(transfer.target.cast::<T>().add(offset), run)) }
+        unsafe {
+            transfer.for_each_run(1, T::default(), |run, offset| {
+                memory::store(transfer.target.cast::<T>().add(offset), run)
+            })
+        }
     };
     copy(b);
     copy(a);

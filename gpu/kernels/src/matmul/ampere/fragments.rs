@@ -19,7 +19,11 @@ pub trait Fragments: Input {
     ///
     /// # Safety
     /// The whole warp calls this, and the stage is complete. `line` is a multiple of 16.
-    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(stage: u32, line: u32, part: u32) -> [Self::Register; 4];
+    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(
+        stage: u32,
+        line: u32,
+        part: u32,
+    ) -> [Self::Register; 4];
 
     /// # Safety
     /// The whole warp calls this.
@@ -73,10 +77,17 @@ impl Fragments for f64 {
     /// A and B may agree on any order of k. In this one a lane's two values are adjacent, and a
     /// K-major load has no bank conflict.
     #[inline(always)]
-    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(stage: u32, line: u32, part: u32) -> [f64; 4] {
+    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(
+        stage: u32,
+        line: u32,
+        part: u32,
+    ) -> [f64; 4] {
         let (own_line, own_k) = (warp::lane_id() / 4, warp::lane_id() % 4 * 4 + 2 * part);
         let place = |half: u32, k: u32| {
-            let within = swizzled_sum(offset::<Self, K_MAJOR>(own_line, k), offset::<Self, K_MAJOR>(line + 8 * half, 0));
+            let within = swizzled_sum(
+                offset::<Self, K_MAJOR>(own_line, k),
+                offset::<Self, K_MAJOR>(line + 8 * half, 0),
+            );
             shared::dynamic::<u8>().as_ptr().wrapping_add((stage + within) as usize).cast::<f64>()
         };
         // SAFETY: inside the stage, and a K-major pair starts at an even k.

@@ -18,7 +18,11 @@ pub const fn side<T>() -> u32 {
 /// Where an element is in an operand's part of a stage, before swizzling.
 #[inline(always)]
 pub fn offset<T, const K_MAJOR: bool>(line: u32, k: u32) -> u32 {
-    let [row, column] = if K_MAJOR { [line, k] } else { [line / side::<T>() * side::<T>() + k, line % side::<T>()] };
+    let [row, column] = if K_MAJOR {
+        [line, k]
+    } else {
+        [line / side::<T>() * side::<T>() + k, line % side::<T>()]
+    };
     row * ROW_BYTES + column * size_of::<T>() as u32
 }
 
@@ -52,8 +56,13 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
     /// The line and k at which pack `index` of a stage begins.
     #[inline(always)]
     fn locate(index: u32) -> [u32; 2] {
-        let (row, column) = (index / PACKS_IN_ROW, index % PACKS_IN_ROW * side::<T>() / PACKS_IN_ROW);
-        if K_MAJOR { [row, column] } else { [row / side::<T>() * side::<T>() + column, row % side::<T>()] }
+        let (row, column) =
+            (index / PACKS_IN_ROW, index % PACKS_IN_ROW * side::<T>() / PACKS_IN_ROW);
+        if K_MAJOR {
+            [row, column]
+        } else {
+            [row / side::<T>() * side::<T>() + column, row % side::<T>()]
+        }
     }
 
     #[inline(always)]
@@ -75,15 +84,22 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
             unroll!(for pack in 0..count {
                 let source = self.advanced(Self::locate(pack * self.threads));
                 // SAFETY: the whole step exists.
-                unsafe { ampere::copy_async::<PACK_BYTES>(target(pack), source.cast(), PACK_BYTES as u32) };
+                unsafe {
+                    ampere::copy_async::<PACK_BYTES>(target(pack), source.cast(), PACK_BYTES as u32)
+                };
             });
         } else if self.left[1] > 0 {
             let own = Self::locate(thread::rank());
             unroll!(for pack in 0..count {
                 let step = Self::locate(pack * self.threads);
-                let [lines, depth] = [0, 1].map(|axis| self.left[axis].saturating_sub(own[axis] + step[axis]));
+                let [lines, depth] =
+                    [0, 1].map(|axis| self.left[axis].saturating_sub(own[axis] + step[axis]));
                 let [along, beyond] = if K_MAJOR { [depth, lines] } else { [lines, depth] };
-                let valid = if beyond > 0 { along.min(side::<T>() / PACKS_IN_ROW) * size_of::<T>() as u32 } else { 0 };
+                let valid = if beyond > 0 {
+                    along.min(side::<T>() / PACKS_IN_ROW) * size_of::<T>() as u32
+                } else {
+                    0
+                };
                 let source = if valid > 0 { self.advanced(step) } else { self.fallback };
                 // SAFETY: `valid` bytes exist from there on.
                 unsafe { ampere::copy_async::<PACK_BYTES>(target(pack), source.cast(), valid) };

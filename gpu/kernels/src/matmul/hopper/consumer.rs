@@ -13,7 +13,13 @@ use warpsmith_std::{
 /// # Safety
 /// The whole warpgroup calls this, and the producer runs through the same tiles.
 #[inline(always)]
-pub unsafe fn multiply<S: Shape, P: NarrowFloat, const REGISTERS: usize, const A: bool, const B: bool>(
+pub unsafe fn multiply<
+    S: Shape,
+    P: NarrowFloat,
+    const REGISTERS: usize,
+    const A: bool,
+    const B: bool,
+>(
     ring: &mut Ring<S>,
     tile: &Tile,
     warpgroup: u32,
@@ -32,17 +38,20 @@ pub unsafe fn multiply<S: Shape, P: NarrowFloat, const REGISTERS: usize, const A
         if const { S::PLANES == 1 } {
             let mut previous = 0;
             wgmma::settle(&mut sums);
-            unroll!(1, for step in 0..steps {
-                ring.wait_until_full();
-                wgmma::fence();
-                stage(ring).multiply(&mut sums, [0, 0], true);
-                wgmma::commit();
-                wgmma::wait::<1>();
-                if step > 0 {
-                    ring.release(previous);
+            unroll!(
+                1,
+                for step in 0..steps {
+                    ring.wait_until_full();
+                    wgmma::fence();
+                    stage(ring).multiply(&mut sums, [0, 0], true);
+                    wgmma::commit();
+                    wgmma::wait::<1>();
+                    if step > 0 {
+                        ring.release(previous);
+                    }
+                    previous = ring.advance();
                 }
-                previous = ring.advance();
-            });
+            );
             wgmma::wait::<0>();
             ring.release(previous);
             wgmma::settle(&mut sums);
@@ -52,25 +61,28 @@ pub unsafe fn multiply<S: Shape, P: NarrowFloat, const REGISTERS: usize, const A
             let (mut leading, mut corrections) = ([0.0; REGISTERS], [0.0; REGISTERS]);
             wgmma::settle(&mut leading);
             wgmma::settle(&mut corrections);
-            unroll!(1, for _ in 0..steps {
-                ring.wait_until_full();
-                wgmma::fence();
-                stage(ring).multiply(&mut leading, [0, 0], false);
-                wgmma::commit();
-                unroll!(for order in 1..S::PLANES {
-                    unroll!(for plane in 0..order + 1 {
-                        stage(ring).multiply(&mut corrections, [plane, order - plane], true);
+            unroll!(
+                1,
+                for _ in 0..steps {
+                    ring.wait_until_full();
+                    wgmma::fence();
+                    stage(ring).multiply(&mut leading, [0, 0], false);
+                    wgmma::commit();
+                    unroll!(for order in 1..S::PLANES {
+                        unroll!(for plane in 0..order + 1 {
+                            stage(ring).multiply(&mut corrections, [plane, order - plane], true);
+                        });
                     });
-                });
-                wgmma::commit();
-                wgmma::wait::<1>();
-                wgmma::settle(&mut leading);
-                update(&mut sums, |index, sum| sum + leading[index]);
-                wgmma::settle(&mut sums);
-                wgmma::wait::<0>();
-                let done = ring.advance();
-                ring.release(done);
-            });
+                    wgmma::commit();
+                    wgmma::wait::<1>();
+                    wgmma::settle(&mut leading);
+                    update(&mut sums, |index, sum| sum + leading[index]);
+                    wgmma::settle(&mut sums);
+                    wgmma::wait::<0>();
+                    let done = ring.advance();
+                    ring.release(done);
+                }
+            );
             wgmma::settle(&mut corrections);
             update(&mut sums, |index, sum| match P::IS_BF16 {
                 true => sum + corrections[index],
@@ -91,8 +103,16 @@ struct Stage<P, const A: bool, const B: bool> {
 impl<P: NarrowFloat, const A: bool, const B: bool> Stage<P, A, B> {
     /// Starts multiplying one plane of A by one of B over the stage's depth.
     #[inline(always)]
-    unsafe fn multiply<const REGISTERS: usize>(&self, sums: &mut [f32; REGISTERS], planes: [u32; 2], accumulate: bool) {
-        let (a, b) = (self.a.offset(planes[0] * self.plane_bytes), self.b.offset(planes[1] * self.plane_bytes));
+    unsafe fn multiply<const REGISTERS: usize>(
+        &self,
+        sums: &mut [f32; REGISTERS],
+        planes: [u32; 2],
+        accumulate: bool,
+    ) {
+        let (a, b) = (
+            self.a.offset(planes[0] * self.plane_bytes),
+            self.b.offset(planes[1] * self.plane_bytes),
+        );
         unroll!(for step in 0..BOX_SIDE / wgmma::DEPTH {
             // SAFETY: passed on to the caller.
             unsafe { wgmma::multiply(sums, a.step(step), b.step(step), accumulate || step > 0) };

@@ -17,7 +17,8 @@ pub unsafe fn store<S: Shape, T: Input<Sum = f32>, const REGISTERS: usize>(
     tile: &Tile,
     mut sums: [f32; REGISTERS],
 ) {
-    let (output, [top, left]) = (&job.output, [tile.row + warp::index() * patch::ROWS, tile.column]);
+    let (output, [top, left]) =
+        (&job.output, [tile.row + warp::index() * patch::ROWS, tile.column]);
     let own = S::FIRST_PATCH + warp::index() * S::PATCHES_PER_WARP * patch::BYTES;
     let patches = shared::dynamic::<u8>().as_ptr().wrapping_add(own as usize);
     if top >= output.size[0] {
@@ -26,7 +27,15 @@ pub unsafe fn store<S: Shape, T: Input<Sum = f32>, const REGISTERS: usize>(
     // SAFETY: the patches and the rows are this warp's own.
     unsafe {
         if !output.mapped {
-            return patch::drain::<T, REGISTERS>(output, function, patches, tile.matrix, [top, left], S::COLUMNS, sums);
+            return patch::drain::<T, REGISTERS>(
+                output,
+                function,
+                patches,
+                tile.matrix,
+                [top, left],
+                S::COLUMNS,
+                sums,
+            );
         }
         output.scale(&mut sums);
         output.finish(function, &mut sums, |index| {
@@ -44,7 +53,13 @@ pub unsafe fn store<S: Shape, T: Input<Sum = f32>, const REGISTERS: usize>(
 
 /// Passes `sums` to TMA as patches of `E`, each of which `stage` writes.
 #[inline(always)]
-unsafe fn send<S: Shape, E: DeviceCopy>(job: &Job, patches: *mut u8, corner: [u32; 3], sums: &[f32], stage: unsafe fn(*mut u8, &[f32])) {
+unsafe fn send<S: Shape, E: DeviceCopy>(
+    job: &Job,
+    patches: *mut u8,
+    corner: [u32; 3],
+    sums: &[f32],
+    stage: unsafe fn(*mut u8, &[f32]),
+) {
     let (columns, is_sender) = (patch::columns::<E>(), warp::lane_id() == 0);
     unroll!(for index in 0..S::COLUMNS / columns {
         let patch = patches.wrapping_add((index % S::PATCHES_PER_WARP * patch::BYTES) as usize);
@@ -63,7 +78,8 @@ unsafe fn send<S: Shape, E: DeviceCopy>(job: &Job, patches: *mut u8, corner: [u3
             tma::fence_shared_writes();
             warp::ALL.sync();
             if is_sender {
-                let position = [corner[0] + index * columns, corner[1], corner[2]].map(|coordinate| coordinate as i32);
+                let position = [corner[0] + index * columns, corner[1], corner[2]]
+                    .map(|coordinate| coordinate as i32);
                 job.map::<E>(2).store(position, shared::address_of(patch));
                 tma::commit_stores();
             }
@@ -79,6 +95,11 @@ unsafe fn stage_narrow<T: Input<Sum = f32>>(patch: *mut u8, sums: &[f32]) {
         let rounded: [T; 8] = T::from_sums(memory::array(|index| sums[8 * block + index]));
         let offset = tma::swizzle(row * tma::ROW_BYTES + 16 * (2 * block as u32 + half));
         // SAFETY: the values fill at least four registers, and each lane names its own row of a tile.
-        unsafe { hopper::store_tiles(shared::address_of(patch) + offset, core::mem::transmute_copy(&rounded)) };
+        unsafe {
+            hopper::store_tiles(
+                shared::address_of(patch) + offset,
+                core::mem::transmute_copy(&rounded),
+            )
+        };
     });
 }

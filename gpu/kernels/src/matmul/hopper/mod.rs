@@ -9,10 +9,7 @@ mod producer;
 mod ring;
 
 use super::{
-    Epilogue, Input, Job, Scheme, Tiling, Unit, for_layout,
-    job::Tile,
-    patch,
-    portable::Fma,
+    Epilogue, Input, Job, Scheme, Tiling, Unit, for_layout, job::Tile, patch, portable::Fma,
 };
 use ring::Ring;
 use warpsmith_std::{
@@ -27,7 +24,13 @@ const BOX_BYTES: u32 = BOX_SIDE * tma::ROW_BYTES;
 const SHARED_LIMIT: u32 = 226 << 10;
 
 /// `CONSUMERS` warpgroups of `REGISTERS` sums a thread, on `PLANES` planes of each operand.
-pub struct Wgmma<const CONSUMERS: u32, const REGISTERS: usize, const PLANES: u32, const STAGES: u32, const CLUSTER: u32>;
+pub struct Wgmma<
+    const CONSUMERS: u32,
+    const REGISTERS: usize,
+    const PLANES: u32,
+    const STAGES: u32,
+    const CLUSTER: u32,
+>;
 
 /// The sizes of a [`Wgmma`], and the layout of its shared memory: stages, patches, barriers.
 trait Shape {
@@ -42,8 +45,10 @@ trait Shape {
     const PLANE_BYTES: u32 = (Self::CONSUMERS + Self::COLUMNS / BOX_SIDE) * BOX_BYTES;
     const STAGE_BYTES: u32 = Self::PLANES * Self::PLANE_BYTES;
     const FIRST_PATCH: u32 = Self::STAGES * Self::STAGE_BYTES;
-    const PATCHES_PER_WARP: u32 = if Self::FIRST_PATCH + 4 * Self::WARPS * patch::BYTES <= SHARED_LIMIT { 4 } else { 2 };
-    const FIRST_BARRIER: u32 = Self::FIRST_PATCH + Self::PATCHES_PER_WARP * Self::WARPS * patch::BYTES;
+    const PATCHES_PER_WARP: u32 =
+        if Self::FIRST_PATCH + 4 * Self::WARPS * patch::BYTES <= SHARED_LIMIT { 4 } else { 2 };
+    const FIRST_BARRIER: u32 =
+        Self::FIRST_PATCH + Self::PATCHES_PER_WARP * Self::WARPS * patch::BYTES;
 
     const TILING: Tiling = Tiling {
         unit: Unit::Wgmma,
@@ -62,7 +67,8 @@ trait Shape {
     #[inline(always)]
     fn tiles(job: &Job) -> impl Iterator<Item = Tile> {
         let (count, stride) = (job.tile_count(&Self::TILING), thread::grid_dim().x / Self::CLUSTER);
-        let (mut next, rank) = (thread::block_idx().x / Self::CLUSTER, thread::block_idx().x % Self::CLUSTER);
+        let (mut next, rank) =
+            (thread::block_idx().x / Self::CLUSTER, thread::block_idx().x % Self::CLUSTER);
         core::iter::from_fn(move || {
             let index = next;
             next += stride;
@@ -71,8 +77,13 @@ trait Shape {
     }
 }
 
-impl<const CONSUMERS: u32, const REGISTERS: usize, const PLANES: u32, const STAGES: u32, const CLUSTER: u32> Shape
-    for Wgmma<CONSUMERS, REGISTERS, PLANES, STAGES, CLUSTER>
+impl<
+    const CONSUMERS: u32,
+    const REGISTERS: usize,
+    const PLANES: u32,
+    const STAGES: u32,
+    const CLUSTER: u32,
+> Shape for Wgmma<CONSUMERS, REGISTERS, PLANES, STAGES, CLUSTER>
 {
     const CONSUMERS: u32 = CONSUMERS;
     const COLUMNS: u32 = 2 * REGISTERS as u32;
@@ -83,8 +94,8 @@ impl<const CONSUMERS: u32, const REGISTERS: usize, const PLANES: u32, const STAG
 
 macro_rules! scheme {
     ($input:ty, $planes:literal of $plane:ty) => {
-        impl<const CONSUMERS: u32, const REGISTERS: usize, const STAGES: u32, const CLUSTER: u32> Scheme<$input>
-            for Wgmma<CONSUMERS, REGISTERS, $planes, STAGES, CLUSTER>
+        impl<const CONSUMERS: u32, const REGISTERS: usize, const STAGES: u32, const CLUSTER: u32>
+            Scheme<$input> for Wgmma<CONSUMERS, REGISTERS, $planes, STAGES, CLUSTER>
         {
             const TILING: Tiling = <Self as Shape>::TILING;
 
@@ -133,7 +144,10 @@ unsafe fn choose_course<S: Shape>(job: &Job) -> Course {
 
 /// Multiplies matrices of `T` as planes of `P`.
 #[inline(always)]
-unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: usize>(job: &Job, function: impl Epilogue<f32>) {
+unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: usize>(
+    job: &Job,
+    function: impl Epilogue<f32>,
+) {
     // The shuffle tells the compiler that the whole warp has this value.
     let warpgroup = warp::ALL.shuffle(thread::rank() / wgmma::THREADS, 0);
     // SAFETY: the launch follows the tiling, so every role below is filled, by whole warpgroups.
@@ -145,7 +159,8 @@ unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: us
             if S::CONSUMERS > 1 {
                 wgmma::shrink_registers::<40>();
             }
-            if thread::rank().is_multiple_of(wgmma::THREADS) && matches!(course, Course::Planes(_)) {
+            if thread::rank().is_multiple_of(wgmma::THREADS) && matches!(course, Course::Planes(_))
+            {
                 producer::produce::<S, P>(job, ring);
             }
         } else {
@@ -161,7 +176,9 @@ unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: us
                     // The block's shared memory must outlive the stores that read it.
                     tma::wait_for_store_reads::<0>();
                 }
-                Course::Plain if const { S::PLANES == 3 } => multiply_plainly::<S, T>(job, function),
+                Course::Plain if const { S::PLANES == 3 } => {
+                    multiply_plainly::<S, T>(job, function)
+                }
                 _ => {}
             }
         }
@@ -177,9 +194,21 @@ unsafe fn multiply_plainly<S: Shape, T: Input<Sum = f32>>(job: &Job, function: i
         unsafe {
             let sync = || thread::sync_group(1, S::CONSUMERS * wgmma::THREADS);
             if const { S::PLANES == 3 && S::CONSUMERS == 2 } {
-                Fma::<128, 128, 8, 8, 2, 1>::multiply::<T>(job, function, tile, thread::rank(), sync);
+                Fma::<128, 128, 8, 8, 2, 1>::multiply::<T>(
+                    job,
+                    function,
+                    tile,
+                    thread::rank(),
+                    sync,
+                );
             } else if const { S::PLANES == 3 } {
-                Fma::<64, 64, 16, 8, 1, 1>::multiply::<T>(job, function, tile, thread::rank(), sync);
+                Fma::<64, 64, 16, 8, 1, 1>::multiply::<T>(
+                    job,
+                    function,
+                    tile,
+                    thread::rank(),
+                    sync,
+                );
             }
             sync();
         }

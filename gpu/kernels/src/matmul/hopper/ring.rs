@@ -71,7 +71,8 @@ impl<S: Shape> Ring<S> {
     #[inline(always)]
     pub fn advance(&mut self) -> u32 {
         let stage = self.stage;
-        (self.stage, self.parity) = if stage + 1 == S::STAGES { (0, self.parity ^ 1) } else { (stage + 1, self.parity) };
+        (self.stage, self.parity) =
+            if stage + 1 == S::STAGES { (0, self.parity ^ 1) } else { (stage + 1, self.parity) };
         stage
     }
 

@@ -1,7 +1,0 @@
-//! The matmul cases.
-
-use super::{Case, Plan};
-
-pub fn cases(_plan: &Plan) -> Vec<Case> {
-    Vec::new()
-}
