@@ -69,6 +69,12 @@ impl Layout {
         reaches.fold(1, usize::saturating_add)
     }
 
+    /// Whether this is one row-major matrix with no gaps.
+    pub(crate) fn is_dense(&self) -> bool {
+        let ([count, rows, columns], [_, row_stride, column_stride]) = (self.shape, self.strides);
+        count == 1 && (rows <= 1 || row_stride == columns) && (columns <= 1 || column_stride == 1)
+    }
+
     fn dense(len: usize, count: usize, rows: usize, columns: usize) -> Result<Self> {
         let layout = Self::row_major(rows, columns).batched(count, rows.saturating_mul(columns));
         if layout.span() == len {

@@ -12,7 +12,7 @@ crate::embed_kernels!(pub BuiltIn);
 
 impl Stream {
     fn launch_built_in<K: Instance>(&self, grid: Grid, call: Call<'_, K>) -> Result<()> {
-        self.0.built_in.launch(&self.0.queue, &grid, &call)
+        self.submit(&self.0.built_in, grid, call)
     }
 }
 

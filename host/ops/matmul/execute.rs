@@ -10,7 +10,7 @@ use crate::{
     Call, DeviceCopy, Embedded, Error, Grid, Instance, Matrix, MatrixMut, Result, Stream, bf16,
     f16, library::Library, tensor_map,
 };
-use std::ptr;
+use std::{ptr, sync::Arc};
 use warpsmith_abi::TensorLayout;
 use warpsmith_kernels::matmul::{
     Family, Input, Job, Operand, Output, Tiling, Unit, Visitor,
@@ -31,7 +31,7 @@ const OUTPUT_BOX_ROWS: u32 = 16;
 /// Runs the kernels of family `F`, which `library` holds, on one set of buffers.
 pub struct Executor<'a, E, F: Family> {
     stream: &'a Stream,
-    library: &'a Library<E>,
+    library: &'a Arc<Library<E>>,
     function: F::Function,
     planner: Planner,
     uses: Uses<'a>,
@@ -51,7 +51,7 @@ unsafe impl<'a, P: Param<Raw = P> + Copy> Arg<'a, P> for Tracked<'a, '_, P> {
 impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
     pub fn new(
         stream: &'a Stream,
-        library: &'a Library<E>,
+        library: &'a Arc<Library<E>>,
         function: F::Function,
         a: &Matrix<'a, F::Input>,
         b: &Matrix<'a, F::Input>,
@@ -316,7 +316,7 @@ fn partial_output(output: &Output, start: *mut u8) -> Output {
 
 struct Launch<'a, 'uses, E> {
     stream: &'a Stream,
-    library: &'a Library<E>,
+    library: &'a Arc<Library<E>>,
     wanted: &'a dyn Fn(&Tiling) -> bool,
     grid: Grid,
     arguments: Option<Arguments<'uses>>,
@@ -328,7 +328,7 @@ impl<E: Embedded> Visitor for Launch<'_, '_, E> {
         if let Some(arguments) = self.arguments.take_if(|_| (self.wanted)(tiling)) {
             // SAFETY: a family's kernels take a job and its function, and the plan suits this one.
             let call = unsafe { Call::<K>::new(arguments) };
-            self.outcome = Some(self.library.launch(&self.stream.0.queue, &self.grid, &call));
+            self.outcome = Some(self.stream.submit(self.library, self.grid, call));
         }
     }
 }

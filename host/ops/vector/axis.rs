@@ -27,7 +27,7 @@ struct Lines<'a, T> {
 
 impl<'a, T: Element> Lines<'a, T> {
     fn new(x: Matrix<'a, T>, axis: Axis, results: usize) -> Result<Self> {
-        let Matrix { data, rows, columns } = x;
+        let [_, rows, columns] = x.layout.shape;
         let (count, len) = if axis == Axis::Down { (columns, rows) } else { (rows, columns) };
         if results != count {
             return Err(Error::Shape(format!(
@@ -35,6 +35,18 @@ impl<'a, T: Element> Lines<'a, T> {
                  output has room for {results}"
             )));
         }
+        let axis = match axis {
+            _ if x.layout.is_dense() => axis,
+            Axis::Down if x.layout.transposed().is_dense() => Axis::Across,
+            Axis::Across if x.layout.transposed().is_dense() => Axis::Down,
+            _ => {
+                return Err(Error::Unsupported(format!(
+                    "reducing along an axis needs one matrix without gaps, not {} with strides {:?}",
+                    x.layout, x.layout.strides
+                )));
+            }
+        };
+        let data = x.data.slice(..rows * columns);
         // A single column is contiguous, and so is read as a row.
         Ok(Self { data, axis: if count == 1 { Axis::Across } else { axis }, count, len })
     }
