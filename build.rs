@@ -1,12 +1,24 @@
 //! Compiles the built-in kernels, and lets cust link without a CUDA toolkit.
 
-use std::{env, fs, io, path::Path};
+use std::{
+    env, fs, io,
+    path::{Path, PathBuf},
+};
 
 fn main() -> io::Result<()> {
-    warpsmith_build::Builder::new("gpu/kernels").line_info(false).embed();
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    if Path::new("gpu/kernels").exists() {
+        warpsmith_build::Builder::new("gpu/kernels").line_info(false).embed();
+    } else {
+        // The packaged crate has the kernels' PTX in place of their source.
+        let hint = "the package has no PTX: make it with `cargo xtask package`";
+        assert!(Path::new("prebuilt").exists(), "{hint}");
+        println!("cargo::rerun-if-changed=prebuilt");
+        let image = r#"include!(concat!(env!("CARGO_MANIFEST_DIR"), "/prebuilt/kernels.rs"))"#;
+        fs::write(out_dir.join("kernels.rs"), image)?;
+    }
 
     // cust asks for `-lcuda`. An empty archive answers, and host/driver defines the symbols.
-    let out_dir = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
-    println!("cargo::rustc-link-search=native={out_dir}");
-    fs::write(Path::new(&out_dir).join("libcuda.a"), "!<arch>\n")
+    println!("cargo::rustc-link-search=native={}", out_dir.display());
+    fs::write(out_dir.join("libcuda.a"), "!<arch>\n")
 }

@@ -6,15 +6,23 @@ use crate::{
     context::Context,
     driver::{Checked, symbols},
     grid::Shape,
+    panic::Mailbox,
     stream::Queue,
 };
-use cust::function::{Function, FunctionAttribute};
+use cust::{
+    context::{CurrentContext, ResourceLimit},
+    function::{Function, FunctionAttribute},
+};
+use parking_lot::Mutex;
 use std::{
     marker::PhantomData,
     sync::{Arc, OnceLock},
 };
+use warpsmith_abi::panic::LINK_SYMBOL;
 
 const MAX_PARAMETER_BYTES: usize = 4096;
+/// Enough for `core::fmt`, whose floats need more than the driver's default of 1 KiB.
+const INDIRECT_CALL_STACK_BYTES: usize = 4096;
 
 pub(crate) struct Library<E> {
     pub arch: Arch,
@@ -22,6 +30,8 @@ pub(crate) struct Library<E> {
     functions: Box<[OnceLock<Function<'static>>]>,
     /// By unit.
     modules: Box<[OnceLock<cust::module::Module>]>,
+    /// Made when the first module that can panic is loaded.
+    mailbox: Mutex<Option<Mailbox>>,
     pub context: Arc<Context>,
     kernels: PhantomData<fn() -> E>,
 }
@@ -32,6 +42,7 @@ impl<E: Embedded> Library<E> {
             arch: context.choose_arch(E::IMAGE.archs)?,
             functions: E::IMAGE.entries.iter().map(|_| OnceLock::new()).collect(),
             modules: E::IMAGE.units.iter().map(|_| OnceLock::new()).collect(),
+            mailbox: Mutex::default(),
             context,
             kernels: PhantomData,
         })
@@ -138,15 +149,15 @@ impl<E: Embedded> Library<E> {
         const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
         let (entry, arch) = (&E::IMAGE.entries[index], self.arch);
         let (kernel, slot) = (entry.name, &self.modules[entry.unit]);
+        let builds = E::IMAGE.units[entry.unit];
+        let needed = builds.first().map_or(Arch::Sm90a, |&(oldest, _)| oldest);
+        let (_, ptx) = builds
+            .iter()
+            .find(|(built, _)| *built == arch)
+            .ok_or(Error::KernelNeedsArch { kernel, needed, arch })?;
         let module = match slot.get() {
             Some(module) => module,
             None => {
-                let builds = E::IMAGE.units[entry.unit];
-                let needed = builds.first().map_or(Arch::Sm90a, |&(oldest, _)| oldest);
-                let (_, ptx) = builds
-                    .iter()
-                    .find(|(built, _)| *built == arch)
-                    .ok_or(Error::KernelNeedsArch { kernel, needed, arch })?;
                 let module =
                     cust::module::Module::from_ptx(ptx, &[]).checked().map_err(|cause| {
                         Error::PtxRefused {
@@ -156,10 +167,23 @@ impl<E: Embedded> Library<E> {
                             log: symbols::JIT_LOG.take(),
                         }
                     })?;
+                if ptx.contains(LINK_SYMBOL) {
+                    let mut mailbox = self.mailbox.lock();
+                    let mailbox = match &mut *mailbox {
+                        Some(mailbox) => mailbox,
+                        none => none.insert(Mailbox::new(&self.context, E::IMAGE)?),
+                    };
+                    mailbox.link(&module, entry.unit)?;
+                }
                 slot.get_or_init(|| module)
             }
         };
         let function = module.get_function(kernel).checked()?;
+        // The driver sizes the stack itself, unless it cannot follow the calls.
+        if ptx.contains(".callprototype") {
+            let frame = function.get_attribute(FunctionAttribute::LocalSizeBytes).checked()?;
+            reserve_stack(frame as usize + INDIRECT_CALL_STACK_BYTES)?;
+        }
         let static_bytes =
             function.get_attribute(FunctionAttribute::SharedMemorySizeBytes).checked()?;
         let dynamic_limit = self.context.info.shared_bytes as i32 - static_bytes;
@@ -177,12 +201,22 @@ impl<E: Embedded> Library<E> {
     }
 }
 
+/// Gives every thread of the current context at least this much stack.
+fn reserve_stack(bytes: usize) -> Result<()> {
+    static RAISING: Mutex<()> = Mutex::new(());
+    let _raising = RAISING.lock();
+    if CurrentContext::get_resource_limit(ResourceLimit::StackSize).checked()? < bytes {
+        CurrentContext::set_resource_limit(ResourceLimit::StackSize, bytes).checked()?;
+    }
+    Ok(())
+}
+
 impl<E> Drop for Library<E> {
     fn drop(&mut self) {
         // Kernels may still be running from the modules that are about to be unloaded.
         if self.modules.iter().any(|module| module.get().is_some()) && self.context.enter().is_ok()
         {
-            cust::context::CurrentContext::synchronize().ok();
+            CurrentContext::synchronize().ok();
         }
     }
 }

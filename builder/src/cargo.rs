@@ -14,14 +14,22 @@ use std::{
 #[derive(Clone, Debug, Hash)]
 pub struct Settings {
     pub folder: PathBuf,
-    pub features: Vec<String>,
+    /// More arguments for cargo.
+    pub arguments: Vec<String>,
     pub line_info: bool,
+    /// Whether the crate was written for Rust-CUDA, and so becomes one module.
+    pub rust_cuda: bool,
 }
 
 /// Nothing may restructure control flow until every call is marked `convergent`, or a barrier gets
 /// copied into both arms of a divergent branch. Merged functions would share one shared array.
-const RUSTFLAGS: [&str; 3] =
-    ["-Zmir-enable-passes=-JumpThreading", "-Cno-prepopulate-passes", "-Zmerge-functions=disabled"];
+/// The rewriting knows some functions by their mangled names.
+const RUSTFLAGS: [&str; 4] = [
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cno-prepopulate-passes",
+    "-Zmerge-functions=disabled",
+    "-Csymbol-mangling-version=v0",
+];
 
 /// Set in full, so that the user's own profiles have no say.
 const PROFILE: [&str; 9] = [
@@ -36,21 +44,22 @@ const PROFILE: [&str; 9] = [
     "strip=false",
 ];
 
-/// Writes the IR to `ir_path` and returns the files that it was made from.
+/// The IR, which is kept in `own_dir`, and the files that it was made from.
 pub fn emit_ir(
     toolchain: &Toolchain,
     settings: &Settings,
     target_dir: &Path,
-    ir_path: &Path,
-) -> Result<Vec<PathBuf>> {
+    own_dir: &Path,
+) -> Result<(String, Vec<PathBuf>)> {
+    let ir_path = own_dir.join("crate.ll");
     let debug = if settings.line_info { "debug='line-tables-only'" } else { "debug=false" };
     let mut emit = OsString::from("--emit=llvm-ir=");
-    emit.push(ir_path);
+    emit.push(&ir_path);
     let mut command = cargo(toolchain, &settings.folder);
     command
         .args(["rustc", "--lib", "--crate-type=staticlib", "--target=nvptx64-nvidia-cuda"])
         .args([
-            "-Zbuild-std=core",
+            "-Zbuild-std=core,alloc",
             "--profile=gpu",
             "--message-format=json-render-diagnostics",
             "--quiet",
@@ -58,14 +67,22 @@ pub fn emit_ir(
         .args(
             PROFILE.iter().chain([&debug]).map(|setting| format!("--config=profile.gpu.{setting}")),
         )
-        .args(settings.features.iter().map(|feature| format!("--features={feature}")))
+        .args(&settings.arguments)
         .arg("--target-dir")
         .arg(target_dir)
         .args(["--", "-Zcrate-attr=feature(asm_experimental_arch)"])
         .arg(emit);
+    let mut inputs = workspace_files(toolchain, &settings.folder)?;
+    if settings.rust_cuda {
+        command.args(["-Zcrate-attr=no_std", "-Aunused_attributes"]);
+        #[cfg(unix)]
+        if let Some(wrapper) = crate::old_attributes::wrapper(&settings.folder, own_dir)? {
+            command.env("RUSTC_WORKSPACE_WRAPPER", wrapper);
+            inputs.push(settings.folder.join("src"));
+        }
+    }
     let messages = run(&mut command)?;
 
-    let mut inputs = workspace_files(toolchain, &settings.folder)?;
     let mut library = None;
     for message in Message::parse_stream(messages.as_bytes()).map_while(std::result::Result::ok) {
         if let Message::CompilerArtifact(artifact) = message {
@@ -85,7 +102,7 @@ pub fn emit_ir(
     });
     inputs.sort();
     inputs.dedup();
-    Ok(inputs)
+    Ok((fs::read_to_string(&ir_path).in_file(&ir_path)?, inputs))
 }
 
 /// A cargo that inherits nothing of the host's build.

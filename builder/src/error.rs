@@ -2,7 +2,7 @@
 
 use crate::Arch;
 use std::{
-    io,
+    fmt, io,
     path::{Path, PathBuf},
 };
 
@@ -10,7 +10,7 @@ use std::{
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a kernel crate could not be compiled.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Error {
@@ -44,6 +44,27 @@ pub enum Error {
     NotUnrolled { kernel: String, log: String },
     #[error("kernel `{kernel}` uses `{symbol}`, which is not defined for the GPU")]
     Undefined { kernel: String, symbol: String },
+    #[error(
+        "kernel `{kernel}` declares {bytes} bytes of shared arrays, and a GPU allows 49152: \
+         use `shared::dynamic` for more"
+    )]
+    TooMuchShared { kernel: String, bytes: u64 },
+    #[error(
+        "shared memory cannot have an initial value: make `{name}` an array of \
+         `MaybeUninit::uninit()`, and fill it in the kernel"
+    )]
+    SharedInitialiser { name: String },
+    #[error("no target was named to build the kernels for")]
+    NoTargets,
+    #[error("warpsmith-build does not support {calls}")]
+    UnsupportedOptions { calls: String },
+}
+
+/// The message, because build scripts `unwrap` and rustc's diagnostics span many lines.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 pub(crate) trait InFile<T> {

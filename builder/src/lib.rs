@@ -9,13 +9,17 @@
 //! for the GPU, and optimised for each target. Kernels that an edit left alone are reused.
 
 mod cargo;
+mod cuda_builder;
 mod embed;
 mod error;
 mod ir;
 mod llvm;
+#[cfg(unix)]
+mod old_attributes;
 mod ptxas;
 mod toolchain;
 
+pub use cuda_builder::{CudaBuilder, CudaBuilderError, DebugInfo, NvvmArch};
 pub use error::{Error, Result};
 pub use ptxas::{Ptxas, Resources};
 pub use toolchain::Toolchain;
@@ -73,7 +77,8 @@ impl Builder {
     /// Starts from the folder that holds the kernel crate's `Cargo.toml`.
     pub fn new(folder: impl AsRef<Path>) -> Self {
         let folder = folder.as_ref().to_owned();
-        let settings = cargo::Settings { folder, features: Vec::new(), line_info: true };
+        let settings =
+            cargo::Settings { folder, arguments: Vec::new(), line_info: true, rust_cuda: false };
         Self { settings, archs: Arch::DEFAULT.into(), name: "kernels".to_owned() }
     }
 
@@ -87,7 +92,7 @@ impl Builder {
 
     /// Turns on a feature of the kernel crate.
     pub fn feature(mut self, feature: impl Into<String>) -> Self {
-        self.settings.features.push(feature.into());
+        self.settings.arguments.push(format!("--features={}", feature.into()));
         self
     }
 
@@ -113,6 +118,12 @@ impl Builder {
     }
 
     fn try_embed(&self) -> Result<()> {
+        let (compiled, out_dir) = self.compile_for_build_script()?;
+        embed::write(&compiled, &out_dir, &self.name)
+    }
+
+    /// Compiles the crate and tells cargo what to watch. Also returns `OUT_DIR`.
+    fn compile_for_build_script(&self) -> Result<(Compiled, PathBuf)> {
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NotInBuildScript)?);
         // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, and all profiles can share the work.
         let target_dir = out_dir.ancestors().nth(4).unwrap_or(&out_dir);
@@ -121,11 +132,14 @@ impl Builder {
         for input in &compiled.inputs {
             println!("cargo::rerun-if-changed={}", input.display());
         }
-        embed::write(&compiled, &out_dir, &self.name)
+        Ok((compiled, out_dir))
     }
 
     /// Compiles the crate, keeping intermediate files in `work_dir` for the next time.
     pub fn compile(&self, work_dir: &Path) -> Result<Compiled> {
+        if self.archs.is_empty() {
+            return Err(Error::NoTargets);
+        }
         let toolchain = Toolchain::find()?;
         let mut settings = self.settings.clone();
         settings.folder = settings.folder.canonicalize().in_file(&settings.folder)?;
@@ -138,10 +152,8 @@ impl Builder {
         let lock = File::create(&lock_path).in_file(&lock_path)?;
         lock.lock().in_file(&lock_path)?;
 
-        let ir_path = own_dir.join("crate.ll");
-        let inputs = cargo::emit_ir(&toolchain, &settings, &work_dir, &ir_path)?;
-        let text = fs::read_to_string(&ir_path).in_file(&ir_path)?;
-        let parts = ir::split(&text)?;
+        let (text, inputs) = cargo::emit_ir(&toolchain, &settings, &work_dir, &own_dir)?;
+        let parts = if settings.rust_cuda { vec![ir::whole(&text)?] } else { ir::split(&text)? };
         let units = parts.into_par_iter().map(|part| self.compile_part(&toolchain, part, &own_dir));
         Ok(Compiled { archs: self.archs.clone(), units: units.collect::<Result<_>>()?, inputs })
     }

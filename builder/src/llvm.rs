@@ -1,21 +1,34 @@
 //! Optimises one part of the IR for one target and lowers it to PTX.
 
-use crate::{Arch, Error, Result, Toolchain, error::InFile, ir::Part, toolchain};
+use crate::{
+    Arch, Error, Result, Toolchain,
+    error::InFile,
+    ir::{self, Part, panic},
+    toolchain,
+};
 use std::{fs, path::Path, process::Command};
 
 /// With LLVM's default threshold, small arrays in ordinary loops fall into local memory.
 const OPT_ARGUMENTS: [&str; 2] = ["-passes=internalize,default<O3>", "-unroll-threshold=2000"];
-const LLC_ARGUMENTS: [&str; 2] = ["-O3", "-asm-verbose=false"];
+/// Inlines the panic report, and leaves the optimised code around it as it is.
+const JOIN_ARGUMENTS: [&str; 1] =
+    ["-passes=internalize,always-inline,function(sroa,sccp),globaldce"];
+/// There is no library for conversions between floats and 128-bit integers.
+const LLC_ARGUMENTS: [&str; 3] = ["-O3", "-asm-verbose=false", "-expand-fp-convert-bits=64"];
+const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
 /// Functions that the driver supplies when it loads PTX.
 const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 /// The PTX of `part`. It is reused from `folder` if it was last made from the same IR.
 pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> Result<String> {
     let kernel = &part.entries[0].name;
-    let [source, optimised, ptx_path] =
-        ["ll", "bc", "ptx"].map(|extension| folder.join(format!("{kernel}.{arch}.{extension}")));
+    let [source, optimised, ptx_path] = ["ll", "optimised.ll", "ptx"]
+        .map(|extension| folder.join(format!("{kernel}.{arch}.{extension}")));
     let target = [format!("-mcpu={arch}"), format!("-mattr=+ptx{}", arch.ptx_version())];
-    let ir = format!("; {target:?} {OPT_ARGUMENTS:?} {LLC_ARGUMENTS:?}\n{}", part.for_arch(arch));
+    let ir = format!(
+        "; {target:?} {OPT_ARGUMENTS:?} {JOIN_ARGUMENTS:?} {LLC_ARGUMENTS:?}\n{}",
+        part.for_arch(arch)
+    );
     if fs::read_to_string(&source).is_ok_and(|previous| previous == ir)
         && let Ok(ptx) = fs::read_to_string(&ptx_path)
     {
@@ -34,16 +47,31 @@ pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> 
             (false, _) => Err(Error::Llvm { kernel: kernel.clone(), arch, log }),
         }
     };
-    let exported =
-        part.entries.iter().map(|entry| format!("-internalize-public-api-list={}", entry.name));
-    let mut opt = toolchain::command(toolchain.llvm_tool("opt"));
-    run(opt.args(OPT_ARGUMENTS).args(exported).arg(&source).arg("-o").arg(&optimised))?;
+    let opt = |arguments: &[&str], input: &Path, also_kept: &[&str]| {
+        let kept = part.exports.iter().map(String::as_str).chain(also_kept.iter().copied());
+        let kept = kept.map(|name| format!("-internalize-public-api-list={name}"));
+        let mut opt = toolchain::command(toolchain.llvm_tool("opt"));
+        run(opt.args(arguments).args(kept).arg(input).args(["-S", "-o=-"]))
+    };
+    let save = |ir: String| fs::write(&optimised, ir).in_file(&optimised);
+    let ir = opt(&OPT_ARGUMENTS, &source, &[&panic::REPORT[1..]])?;
+    if panic::remains(&ir) {
+        save(panic::join(&ir, &part.entries)?)?;
+        save(opt(&JOIN_ARGUMENTS, &optimised, &[])?)?;
+    } else {
+        save(panic::remove_report(&ir))?;
+    }
     let ptx = run(toolchain::command(toolchain.llvm_tool("llc"))
         .args(LLC_ARGUMENTS)
         .arg(&optimised)
         .arg("-o=-"))?;
     if let Some(symbol) = undefined_symbol(&ptx) {
-        return Err(Error::Undefined { kernel: kernel.clone(), symbol: symbol.to_owned() });
+        return Err(Error::Undefined { kernel: kernel.clone(), symbol: ir::demangled(symbol) });
+    }
+    // In a module of several kernels, only ptxas knows which arrays each one uses.
+    let bytes = static_shared_bytes(&ptx);
+    if part.entries.len() == 1 && bytes > MAX_STATIC_SHARED_BYTES {
+        return Err(Error::TooMuchShared { kernel: kernel.clone(), bytes });
     }
     fs::write(&optimised, &ptx)
         .and_then(|()| fs::rename(&optimised, &ptx_path))
@@ -59,4 +87,12 @@ fn undefined_symbol(ptx: &str) -> Option<&str> {
             line.trim_end_matches(['(', ')', ';']).rsplit([' ', ')']).next()?.split('[').next()
         })
         .find(|symbol| !DRIVER_FUNCTIONS.contains(symbol))
+}
+
+/// The sizes of declarations such as `.shared .align 16 .b8 tile[1024];`, added up.
+fn static_shared_bytes(ptx: &str) -> u64 {
+    let declarations = ptx.lines().filter(|line| line.trim_start().starts_with(".shared "));
+    declarations
+        .filter_map(|line| line.strip_suffix("];")?.rsplit('[').next()?.parse::<u64>().ok())
+        .sum()
 }

@@ -6,10 +6,11 @@ use super::{
     Part,
     function::{self, Additions},
     index::{Index, references},
-    marker, unexpected,
+    lower, marker, panic, unexpected,
 };
 use crate::Result;
 use std::collections::{HashMap, VecDeque};
+use warpsmith_abi::panic::LINK_SYMBOL;
 
 /// Named metadata that the module needs if it has it.
 const ROOTS: [&str; 2] = ["!llvm.module.flags", "!llvm.dbg.cu"];
@@ -34,33 +35,47 @@ pub fn extract<'a>(index: &'a Index<'a>, entry_points: &[&'a str]) -> Result<Ext
         extractor.reach(name);
     }
     let mut additions = Additions::default();
-    let mut has_mutable_static = false;
+    let (mut functions, mut exports, mut has_mutable_static) = (Vec::new(), Vec::new(), false);
     while let Some(name) = extractor.queue.pop_front() {
         let item = index.items[name];
         if item.starts_with("define ") {
             extractor.copy(&function::rewrite(index, name, &mut additions)?)?;
+            functions.push(name);
+        } else if lower::is_shared_static(item) {
+            extractor.text += &lower::shared_static(name, item)?;
         } else if item.starts_with('!') {
             // Full line tables would make ptxas compile for debugging.
             extractor.copy(
                 &item.replace("emissionKind: LineTablesOnly", "emissionKind: DebugDirectivesOnly"),
             )?;
         } else {
-            has_mutable_static |= item
-                .split(['"', '[', '<', '{'])
-                .next()
-                .is_some_and(|head| head.contains(" global "));
+            let definition = item.strip_prefix(name).unwrap_or_default();
+            let head = definition.split(['"', '[', '<', '{']).next().unwrap_or_default();
+            let is_mutable = head.contains(" global ");
+            has_mutable_static |= is_mutable && &name[1..] != LINK_SYMBOL;
+            // The host may look up a static that is not mangled.
+            if is_mutable && !head.contains(" internal ") && !head.contains(" private ") {
+                exports.push(name[1..].to_owned());
+            }
             extractor.copy(item)?;
         }
     }
     let first_free_node = extractor.new_names.len();
-    let text = additions.complete(extractor.text, first_free_node);
-    Ok(Extracted { part: Part { entries: additions.entries, text }, has_mutable_static })
+    let text =
+        additions.complete(extractor.text, first_free_node) + &panic::definitions(&functions);
+    exports.extend(additions.entries.iter().map(|entry| entry.name.clone()));
+    Ok(Extracted { part: Part { entries: additions.entries, exports, text }, has_mutable_static })
 }
 
 impl<'a> Extractor<'a> {
     /// Queues an item unless it is known, and returns its name in the new module.
     fn reach(&mut self, name: &str) -> Option<&str> {
-        let (&name, _) = self.index.items.get_key_value(name).filter(|_| name != marker::ARCH)?;
+        if name == panic::MARKER {
+            self.reach(panic::REPORT);
+        }
+        let name = lower::stand_in(name).unwrap_or(name);
+        let found = self.index.items.get_key_value(name);
+        let (&name, item) = found.filter(|_| !marker::SUPPLIED.contains(&name))?;
         let count = self.new_names.len();
         Some(self.new_names.entry(name).or_insert_with(|| {
             self.queue.push_back(name);
@@ -69,6 +84,8 @@ impl<'a> Extractor<'a> {
                 format!("!{count}")
             } else if is_numbered || name.starts_with("@anon.") || name.starts_with("@vtable.") {
                 format!("@constant{count}")
+            } else if lower::is_shared_static(item) {
+                format!("addrspacecast (ptr addrspace(3) {name} to ptr)")
             } else {
                 name.to_owned()
             }

@@ -2,10 +2,12 @@
 
 use super::{
     index::{Index, references},
+    lower,
     marker::{self, Marker},
-    unexpected,
+    panic, unexpected,
 };
 use crate::{Arch, Entry, Result};
+use std::borrow::Cow;
 
 /// Stands for a loop's metadata node until the module's free numbers are known.
 const LOOP_PLACEHOLDER: &str = "!warpsmith.loop.";
@@ -52,6 +54,14 @@ pub fn attributes(index: &Index<'_>, group: &str) -> Option<String> {
 
 pub fn rewrite(index: &Index<'_>, name: &str, additions: &mut Additions) -> Result<String> {
     let (header, body) = index.items[name].split_once('\n').unwrap_or_default();
+    if let Some(definition) = lower::libm_definition(name, header) {
+        return Ok(definition);
+    }
+    // libm reads volatiles to raise floating-point exceptions, which a GPU does not have.
+    let body = &match lower::is_from_libm(name) {
+        true => Cow::Owned(body.replace("load volatile", "load")),
+        false => Cow::Borrowed(body),
+    };
     let mut lines = String::with_capacity(body.len());
     let (mut entry, mut slots, mut unroll) = (None, Vec::new(), None);
     for line in body.lines().filter(|line| !line.starts_with(';')) {
@@ -83,7 +93,7 @@ pub fn rewrite(index: &Index<'_>, name: &str, additions: &mut Additions) -> Resu
                 lines.extend([line, ", !llvm.loop ", LOOP_PLACEHOLDER]);
                 additions.unroll_counts.extend(unroll.take());
             }
-            None => lines += line,
+            None => lines += lower::instruction(line).as_deref().unwrap_or(line),
         }
         lines.push('\n');
     }
@@ -102,6 +112,7 @@ fn is_call(line: &str) -> bool {
     };
     (instruction.starts_with("call ") || instruction.starts_with("tail call "))
         && !line.contains(" @llvm.")
+        && !line.contains(panic::MARKER)
 }
 
 /// The header around its attribute group, and that group's name.
@@ -116,9 +127,11 @@ fn function_header(index: &Index<'_>, header: &str, name: &str) -> Result<String
     let mut list =
         attributes(index, group).ok_or_else(|| unexpected("known attributes", header))?;
     // A real call on a panic path would cost the whole kernel a stack frame.
-    if name.contains(marker::INLINE_LATE) || list.contains("noreturn") {
-        list = list.replace("noinline", "alwaysinline");
+    if name.contains(marker::INLINE_LATE) || list.contains("noreturn") && name != panic::REPORT {
+        list = list.replace("noinline", "") + " alwaysinline";
     }
+    // The panic handler tells `fmt` functions apart by their addresses.
+    let before = before.replace(" unnamed_addr", "");
     Ok(format!("{before}convergent {list}{after}"))
 }
 

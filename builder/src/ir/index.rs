@@ -1,7 +1,7 @@
 //! Finds the top-level items of a textual LLVM module, and the references between them.
 
 use super::{marker, unexpected};
-use crate::Result;
+use crate::{Error, Result};
 use std::collections::HashMap;
 
 #[derive(Default)]
@@ -24,6 +24,9 @@ impl<'a> Index<'a> {
             let (item, rest) = text.split_at(end);
             index.add(item.trim_end())?;
             text = rest;
+        }
+        if index.entry_points.is_empty() {
+            return Err(Error::NoKernels);
         }
         index.entry_points.sort_unstable();
         Ok(index)

@@ -1,9 +1,11 @@
 //! The calls that `warpsmith-std` leaves in the IR for the builder to act on.
 
-use super::unexpected;
+use super::{panic, unexpected};
 use crate::Result;
 
 pub const ARCH: &str = "@__warpsmith_arch";
+/// The markers that stay calls, to functions which the builder supplies.
+pub const SUPPLIED: [&str; 4] = [ARCH, panic::MARKER, panic::FORMAT, panic::OBJECT_SIZE];
 pub const ENTRY: &str = "@__warpsmith_entry(";
 /// Functions with this in their name are kept from rustc's inliner only, and LLVM's must inline them.
 pub const INLINE_LATE: &str = "__warpsmith_";
@@ -39,7 +41,7 @@ impl<'a> Marker<'a> {
             .collect();
         let result = before.trim_start().split(" = ").next().unwrap_or_default();
         Ok(Some(match (name, numbers.as_deref()) {
-            ("arch", _) => return Ok(None),
+            ("arch" | "format" | "object_size" | "panic", _) => return Ok(None),
             ("entry", Some(&[x, y, z, max_threads, min_blocks, cluster, arch, layout])) => {
                 Self::Entry { block: [x, y, z], max_threads, min_blocks, cluster, arch, layout }
             }

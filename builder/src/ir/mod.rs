@@ -3,7 +3,9 @@
 mod extract;
 mod function;
 mod index;
+mod lower;
 mod marker;
+pub mod panic;
 
 use crate::{Arch, Entry, Error, Result};
 use index::Index;
@@ -12,6 +14,8 @@ use rayon::prelude::*;
 /// A self-contained LLVM module that only lacks its target.
 pub struct Part {
     pub entries: Vec<Entry>,
+    /// The names that must outlast optimisation, without their sigil.
+    pub exports: Vec<String>,
     text: String,
 }
 
@@ -25,11 +29,14 @@ impl Part {
     }
 }
 
+/// All kernels in one part.
+pub fn whole(text: &str) -> Result<Part> {
+    let index = Index::new(text)?;
+    Ok(extract::extract(&index, &index.entry_points)?.part)
+}
+
 pub fn split(text: &str) -> Result<Vec<Part>> {
     let index = Index::new(text)?;
-    if index.entry_points.is_empty() {
-        return Err(Error::NoKernels);
-    }
     let alone: Vec<_> = index
         .entry_points
         .par_iter()
@@ -44,6 +51,11 @@ pub fn split(text: &str) -> Result<Vec<Part>> {
         parts.push(extract::extract(&index, &stateful)?.part);
     }
     Ok(parts)
+}
+
+/// The Rust path behind a symbol, which may have its sigil.
+pub fn demangled(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol.trim_matches(['@', '"'])))
 }
 
 fn unexpected(expected: &'static str, line: &str) -> Error {

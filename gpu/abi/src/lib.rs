@@ -3,6 +3,7 @@
 
 mod arch;
 mod fingerprint;
+pub mod panic;
 mod shape;
 mod tensor;
 

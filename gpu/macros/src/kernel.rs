@@ -7,7 +7,7 @@ use crate::{
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Error, GenericParam, Ident, ItemFn, Result, ReturnType, Visibility};
+use syn::{Error, GenericParam, Ident, ItemFn, Result, ReturnType, Visibility, ext::IdentExt};
 
 pub fn expand(options: &Options, function: &ItemFn) -> Result<TokenStream> {
     check_signature(options, function)?;
@@ -18,6 +18,10 @@ pub fn expand(options: &Options, function: &ItemFn) -> Result<TokenStream> {
         [] => vec![TokenStream::new()],
         listed => listed.iter().map(ToTokens::to_token_stream).collect(),
     };
+
+    if crate::stands_in_for_cuda_std() {
+        return untyped(options, function, &parameters);
+    }
 
     let mut output = kernel_type(options, function, &parameters);
     output.extend(host_function(function, &parameters));
@@ -38,6 +42,9 @@ fn check_signature(options: &Options, function: &ItemFn) -> Result<()> {
     }
     if let Some(lifetime) = signature.generics.lifetimes().next() {
         return refuse(lifetime, "a kernel borrows its arguments for one launch: name no lifetime");
+    }
+    if !signature.ident.to_string().is_ascii() {
+        return refuse(&signature.ident, "PTX allows only ASCII in a kernel's name");
     }
     match (signature.generics.params.is_empty(), options.instances.first()) {
         (false, None) => refuse(
@@ -83,6 +90,7 @@ fn kernel_type(options: &Options, function: &ItemFn, parameters: &[Parameter]) -
 
         // Left for LLVM to inline, which keeps what references say about aliasing.
         #[cfg_attr(target_arch = "nvptx64", inline(never))]
+        #[allow(clippy::too_many_arguments)]
         #body
 
         // SAFETY: the constants, `run` and the host function come from one parameter list.
@@ -147,12 +155,51 @@ fn entry(name: &Ident, generics: &TokenStream, slot_count: usize) -> TokenStream
         const _: () = {
             #[unsafe(export_name = #symbol)]
             unsafe extern "C" fn __warpsmith_entry_point(#(#slots: *const u8),*) {
-                #library::declare_entry!(#kernel::BOUNDS, #kernel::LAYOUT, #(#kernel::SLOTS[#indices]),*);
                 // SAFETY: the builder makes each pointer refer to a parameter of its slot's layout.
-                unsafe { #kernel::run([#(#slots),*].as_ptr()) }
+                unsafe {
+                    #library::declare_entry!(#kernel::BOUNDS, #kernel::LAYOUT, #(#kernel::SLOTS[#indices]),*);
+                    #kernel::run([#(#slots),*].as_ptr())
+                }
             }
         };
     }
+}
+
+/// Rust-CUDA's form: the function stays as it is, takes any `Copy` types, and has no typed launch.
+fn untyped(options: &Options, function: &ItemFn, parameters: &[Parameter]) -> Result<TokenStream> {
+    if let Some(instance) = options.instances.first() {
+        let message = "generic kernels need the dependency to be named `warpsmith-std`";
+        return Err(Error::new_spanned(instance, message));
+    }
+    let (library, name, bounds) = (crate::library(), &function.sig.ident, options.bounds());
+    let symbol = name.unraw().to_string();
+    let types: Vec<_> =
+        parameters.iter().map(Parameter::untyped_slot_types).collect::<Result<_>>()?;
+    let types = types.concat();
+    let names: Vec<Ident> = (0..types.len()).map(|index| hidden(&format!("slot{index}"))).collect();
+    let (slots, mut next_slot) = (hidden("slots"), 0);
+    let unpacked =
+        parameters.iter().map(|parameter| parameter.untyped_unpack(&slots, &mut next_slot));
+    Ok(quote! {
+        #[allow(dead_code)]
+        #function
+
+        #[cfg(target_arch = "nvptx64")]
+        const _: () = {
+            #[unsafe(export_name = #symbol)]
+            #[allow(unused_variables)]
+            unsafe extern "C" fn __warpsmith_entry_point(#(#names: *const u8),*) {
+                let #slots: &[*const u8] = &[#(#names),*];
+                let #slots = #slots.as_ptr();
+                // SAFETY: the builder makes each pointer refer to a parameter of its slot's layout,
+                // and whoever launches with plain cust vouches for the arguments.
+                unsafe {
+                    #library::declare_entry!(#bounds, #library::Fingerprint(0), #(#library::marker::slot_of::<#types>()),*);
+                    #name(#(#unpacked),*)
+                }
+            }
+        };
+    })
 }
 
 /// `fill` with `<f32>` is `fill_f32`. A minus sign becomes `m`, so that 1 and -1 differ.

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Error, FnArg, Ident, Pat, Result, Type, spanned::Spanned};
+use syn::{Error, FnArg, Ident, Pat, Result, Type, ext::IdentExt, spanned::Spanned};
 
 pub struct Parameter {
     pub name: Ident,
@@ -86,11 +86,11 @@ impl Parameter {
 
     /// A host-side statement that appends the argument to `arguments`.
     pub fn pack(&self, arguments: &Ident) -> TokenStream {
-        let (name, ty) = (&self.name, &self.ty);
+        let (name, ty, label) = (&self.name, &self.ty, self.name.unraw().to_string());
         match self.passing {
             Passing::Value => quote!(#arguments.push_value(#name);),
-            Passing::Slice => quote!(#arguments.push_slice::<#ty>(#name);),
-            _ => quote!(#arguments.push::<#ty>(#name);),
+            Passing::Slice => quote!(#arguments.push_slice::<#ty>(#label, #name);),
+            _ => quote!(#arguments.push::<#ty>(#label, #name);),
         }
     }
 
@@ -109,6 +109,29 @@ impl Parameter {
             Passing::Exclusive => {
                 quote_spanned!(ty.span()=> &mut #library::param::own::<#ty>(#slot))
             }
+        }
+    }
+
+    /// The type of each PTX parameter when the host packs them itself, as with plain cust.
+    pub fn untyped_slot_types(&self) -> Result<Vec<TokenStream>> {
+        match self.passing {
+            Passing::Exclusive => {
+                let message = "every thread would hold the same `&mut`: take a raw pointer, or \
+                               name the dependency `warpsmith-std` for safe outputs";
+                Err(Error::new_spanned(&self.ty, message))
+            }
+            Passing::Shared => Ok(vec![quote!(*const u8)]),
+            _ => Ok(self.slot_types()),
+        }
+    }
+
+    /// As [`Self::unpack`], for those slots.
+    pub fn untyped_unpack(&self, slots: &Ident, next_slot: &mut usize) -> TokenStream {
+        let (ty, first) = (&self.ty, *next_slot);
+        let typed = self.unpack(slots, next_slot);
+        match self.passing {
+            Passing::Shared => quote!(#slots.add(#first).read().cast::<&#ty>().read()),
+            _ => typed,
         }
     }
 }

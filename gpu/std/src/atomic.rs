@@ -1,11 +1,13 @@
 //! Atomics and fences with an explicit order and scope.
 //!
-//! Use these, not `core::sync::atomic`, whose orderings the PTX back end does not keep.
+//! `core::sync::atomic` also works, but every ordering above `Relaxed` costs two system-wide
+//! fences, and the simulator cannot see those accesses.
 
 use crate::{
     DeviceCopy, leaf,
     leaf::Update,
-    param::{Span, array_param},
+    param::{ByRef, Span, array_param},
+    shared::Shared,
 };
 use core::cell::UnsafeCell;
 
@@ -52,7 +54,7 @@ macro_rules! mark {
 mark!(AtomicValue: u32, i32, u64, i64, f32, f64);
 mark!(AtomicInteger: u32, i32, u64, i64);
 
-/// A number that many threads may update. A kernel takes an array of them as `&[Atomic<T>]`.
+/// A number that many threads may update. A kernel takes `&Atomic<T>` or `&[Atomic<T>]`.
 ///
 /// Its methods are relaxed and device-wide; [`Atomic::with`] chooses otherwise.
 #[repr(transparent)]
@@ -62,6 +64,15 @@ pub struct Atomic<T>(UnsafeCell<T>);
 unsafe impl<T: AtomicValue> Sync for Atomic<T> {}
 
 array_param!(AtomicValue, [Atomic<T>], Span<T>);
+array_param!(AtomicValue, Atomic<T>, *mut T);
+
+impl<T: AtomicValue> ByRef for Atomic<T> {
+    #[inline(always)]
+    unsafe fn borrow(raw: &*mut T) -> &Self {
+        // SAFETY: the host lent this element for the launch, and to this parameter alone.
+        unsafe { Self::from_ptr(*raw) }
+    }
+}
 
 /// An [`Atomic`] with the order and scope of its next access.
 #[derive(Clone, Copy)]
@@ -89,7 +100,7 @@ impl<T: AtomicValue> Atomic<T> {
     }
 }
 
-/// Gives `Ordered` each method, and `Atomic` its relaxed, device-wide form.
+/// Gives `Ordered` each method, and `Atomic` and `Shared` its relaxed form.
 macro_rules! accesses {
     ($bound:ident: $($(#[$doc:meta])* fn $name:ident($($argument:ident),*) $(-> $result:ty)? =
         $leaf:ident($($extra:expr)?);)*) => {
@@ -109,6 +120,19 @@ macro_rules! accesses {
             #[track_caller]
             pub fn $name(&self, $($argument: T),*) $(-> $result)? {
                 self.with(Order::Relaxed, Scope::Device).$name($($argument),*)
+            }
+        )*}
+
+        /// Relaxed atomic accesses to the element at `index`, which panic if it is out of range.
+        impl<T: $bound> Shared<T> {$(
+            $(#[$doc])*
+            #[inline(always)]
+            #[track_caller]
+            pub fn $name(self, index: usize, $($argument: T),*) $(-> $result)? {
+                // SAFETY: the element is in the caller's block, and the reference ends here. A
+                // `Shared` has only volatile accesses besides, whose races are defined.
+                let atomic = unsafe { Atomic::from_ptr(self.element(index)) };
+                atomic.with(Order::Relaxed, Scope::Block).$name($($argument),*)
             }
         )*}
     };

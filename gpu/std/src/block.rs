@@ -38,10 +38,11 @@ pub fn reduce<T: DeviceCopy>(value: T, combine: impl Fn(T, T) -> T) -> T {
     broadcast(reduce_to_first(value, combine), 0)
 }
 
-/// The `value` of the thread whose rank is `source`.
+/// The `value` of the thread whose rank is `source`. Panics if there is none.
 #[inline(always)]
 #[track_caller]
 pub fn broadcast<T: DeviceCopy>(value: T, source: u32) -> T {
+    assert!(source == 0 || source < thread::count(), "the block has no thread {source}");
     let mailbox = shared![T; 1];
     if thread::rank() == source {
         mailbox.set(0, value);

@@ -16,6 +16,8 @@ use smallvec::SmallVec;
     message = "`{Self}` cannot be passed where the kernel takes `{P}`",
     label = "not a device buffer of the right element type and mutability",
     note = "pass `&buffer` for a slice, and `&mut buffer` for an output or atomics",
+    note = "pass `buffer.rows_mut(columns)?` for `Out2d` or `Tiles`, `buffer.at(index)` for `&T`, \
+            and `buffer.at_mut(index)` for `&Atomic<T>`",
     note = "host data must be uploaded first, with `device.upload(..)`"
 )]
 pub unsafe trait Arg<'launch, P: Param + ?Sized> {
@@ -30,6 +32,14 @@ pub struct Use<'launch> {
     pub allocation: &'launch dyn Any,
     /// Whether the kernel may write to it.
     pub writes: bool,
+    /// The name of the kernel's parameter.
+    pub parameter: &'static str,
+    /// The address of the first element that was lent.
+    pub start: usize,
+    /// The number of elements that were lent.
+    pub len: usize,
+    /// The size of an element.
+    pub element_bytes: usize,
 }
 
 /// Every allocation that a call touches.
@@ -55,18 +65,29 @@ impl<'launch> Arguments<'launch> {
         self.push_slot(value);
     }
 
-    pub fn push<P: Param + ?Sized>(&mut self, argument: impl Arg<'launch, P>) {
-        let raw = argument.bind(&mut self.uses);
+    pub fn push<P: Param + ?Sized>(&mut self, name: &'static str, argument: impl Arg<'launch, P>) {
+        let raw = self.bind(name, argument);
         self.push_slot(raw);
     }
 
-    pub fn push_slice<P>(&mut self, argument: impl Arg<'launch, P>)
+    pub fn push_slice<P>(&mut self, name: &'static str, argument: impl Arg<'launch, P>)
     where
         P: Param<Raw: Into<(usize, usize)>> + ?Sized,
     {
-        let (address, len) = argument.bind(&mut self.uses).into();
+        let (address, len) = self.bind(name, argument).into();
         self.push_slot(core::ptr::with_exposed_provenance::<u8>(address));
         self.push_slot(len);
+    }
+
+    fn bind<P: Param + ?Sized>(
+        &mut self,
+        name: &'static str,
+        argument: impl Arg<'launch, P>,
+    ) -> P::Raw {
+        let known = self.uses.len();
+        let raw = argument.bind(&mut self.uses);
+        self.uses[known..].iter_mut().for_each(|used| used.parameter = name);
+        raw
     }
 
     fn push_slot<T: Copy>(&mut self, value: T) {
@@ -84,10 +105,11 @@ impl<T> From<Span<T>> for (usize, usize) {
     }
 }
 
-/// The offset of the next slot, after which `end` lies behind it.
+/// The offset of the next slot, after which `end` lies behind it. PTX has no empty parameter.
+#[inline]
 fn claim(end: &mut usize, slot: Layout) -> usize {
     let offset = end.next_multiple_of(slot.align());
-    *end = offset + slot.size();
+    *end = offset + slot.size().max(1);
     offset
 }
 

@@ -19,11 +19,14 @@ pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {
 macro_rules! plain_data {
     ($($type:ty),*) => {$(
         // SAFETY: made of numbers alone, so any bit pattern is a value.
-        unsafe impl DeviceCopy for $type {
-            const LAYOUT: Fingerprint = Fingerprint::of::<Self>(stringify!($type));
+        unsafe impl $crate::DeviceCopy for $type {
+            const LAYOUT: $crate::Fingerprint = $crate::Fingerprint::of::<Self>(stringify!($type));
         }
     )*};
 }
+
+#[cfg(feature = "glam")]
+pub(crate) use plain_data;
 
 plain_data!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 plain_data!(f16, bf16, f32, f64, Dim3, ());

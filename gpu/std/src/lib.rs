@@ -21,6 +21,7 @@
     feature(asm_experimental_arch, core_intrinsics, link_llvm_intrinsics, repr_simd)
 )]
 
+extern crate alloc;
 extern crate self as warpsmith_std;
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
@@ -32,6 +33,8 @@ pub mod block;
 pub mod call;
 mod device_copy;
 pub mod fuse;
+#[cfg(feature = "glam")]
+mod glam_types;
 pub mod hopper;
 mod kernel;
 mod leaf;
@@ -45,17 +48,32 @@ mod output;
 #[cfg(target_arch = "nvptx64")]
 mod panic;
 pub mod param;
+#[cfg(target_arch = "nvptx64")]
+mod runtime;
 pub mod shared;
 pub mod thread;
 pub mod warp;
 
 pub use device_copy::DeviceCopy;
-pub use half::{bf16, f16};
+#[cfg(feature = "glam")]
+pub use glam;
+pub use half::{self, bf16, f16};
+pub use math::GpuFloat;
+pub use param::ByValue;
+// Being `std`'s own, these do not clash with it in a crate that has it.
+pub use core::{assert_eq, assert_ne};
 pub use kernel::{Instance, Kernel, arch};
 pub use narrow_float::NarrowFloat;
-pub use output::{Out, Sink};
+pub use output::{Out, Out2d, Sink, Tile, Tiles};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use std::{print, println};
 pub use warpsmith_abi::{Arch, Bounds, Dim3, Fingerprint, WARP_SIZE};
-pub use warpsmith_macros::DeviceCopy;
+pub use warpsmith_macros::{ByValue, DeviceCopy, address_space};
+
+/// Where Rust-CUDA keeps [`GpuFloat`].
+pub mod float {
+    pub use crate::GpuFloat;
+}
 
 /// Makes a function a GPU kernel.
 ///
@@ -78,14 +96,22 @@ pub use warpsmith_macros::kernel;
 /// What most kernels need.
 pub mod prelude {
     pub use crate::{
-        DeviceCopy, Out, Sink,
+        ByValue, DeviceCopy, Out, Out2d, Sink, Tiles,
         atomic::Atomic,
         bf16, block, f16,
         fuse::{Source, Total},
         kernel,
-        math::GpuFloat,
-        shared,
+        math::{self, GpuFloat},
+        print, println, shared,
         shared::Shared,
         thread, unroll, warp,
+    };
+    pub use alloc::{
+        borrow::ToOwned,
+        boxed::Box,
+        format,
+        rc::Rc,
+        string::{String, ToString},
+        vec::Vec,
     };
 }

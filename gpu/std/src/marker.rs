@@ -4,13 +4,16 @@ use crate::{Bounds, Dim3, thread};
 use core::hint::assert_unchecked;
 
 #[cfg(target_arch = "nvptx64")]
+pub use crate::leaf::print::print;
+
+#[cfg(target_arch = "nvptx64")]
 unsafe extern "C" {
     pub safe fn __warpsmith_arch() -> u32;
     pub safe fn __warpsmith_unroll(count: u32);
-    pub safe fn __warpsmith_static_shared(size: usize, align: usize) -> *mut u8;
+    pub(crate) safe fn __warpsmith_static_shared(size: usize, align: usize) -> *mut u8;
     pub safe fn __warpsmith_dynamic_shared() -> *mut u8;
-    pub safe fn __warpsmith_slot(size: usize, align: usize);
-    pub safe fn __warpsmith_entry(
+    pub fn __warpsmith_slot(size: usize, align: usize);
+    pub fn __warpsmith_entry(
         block_x: u32,
         block_y: u32,
         block_z: u32,
@@ -28,6 +31,10 @@ pub fn __warpsmith_unroll(_count: u32) {}
 
 pub const fn block_or_zeros(bounds: Bounds) -> Dim3 {
     if let Some(block) = bounds.block { block } else { Dim3::new(0, 0, 0) }
+}
+
+pub const fn slot_of<T: Copy>() -> core::alloc::Layout {
+    core::alloc::Layout::new::<T>()
 }
 
 /// Lets the optimiser fold a declared block size into index arithmetic.
@@ -49,6 +56,8 @@ pub unsafe fn assume_block(bounds: Bounds) {
 }
 
 /// Declares the calling function an entry point with these bounds, fingerprint and slots.
+///
+/// It needs an `unsafe` block, in a function that takes one pointer for each slot.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! declare_entry {
@@ -64,8 +73,8 @@ macro_rules! declare_entry {
             const { $layout.0 },
         );
         $($crate::marker::__warpsmith_slot(const { $slot.size() }, const { $slot.align() });)*
-        // SAFETY: the entry point requires this block size, and the driver refuses any other.
-        unsafe { $crate::marker::assume_block($bounds) };
+        // The entry point requires this block size, and the driver refuses any other.
+        $crate::marker::assume_block($bounds);
     };
 }
 

@@ -4,11 +4,15 @@ use crate::{DeviceCopy, Fingerprint};
 
 /// A type that a kernel can take by value.
 ///
+/// Derive it on an enum or struct that has a `repr`. Unlike [`DeviceCopy`] types, these need not be
+/// valid for every bit pattern, and so cannot be the elements of a buffer.
+///
 /// # Safety
 /// It holds no reference, and `LAYOUT` covers its size, alignment and field offsets.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}` by value",
     note = "use numbers, `bool`, arrays, or a `#[repr(C)]` struct with `#[derive(DeviceCopy)]`",
+    note = "an enum, or a struct that holds one, needs a `repr` and `#[derive(ByValue)]`",
     note = "outputs are taken by reference, as in `&mut Out<f32>`"
 )]
 pub unsafe trait ByValue: Copy + Send + Sync + 'static {
@@ -26,14 +30,19 @@ unsafe impl ByValue for bool {
     const LAYOUT: Fingerprint = Fingerprint::of::<Self>("bool");
 }
 
+// SAFETY: four bytes everywhere, and only the host writes them.
+unsafe impl ByValue for char {
+    const LAYOUT: Fingerprint = Fingerprint::of::<Self>("char");
+}
+
 /// A type that a kernel can take behind `&` or `&mut`, or a raw pointer.
 ///
 /// # Safety
 /// `LAYOUT` covers the layout of `Raw` and of the data that it points to.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take a reference to `{Self}`",
-    note = "kernels take `&[T]`, `&[Atomic<T>]`, `&mut Out<T>`, `&mut Sink<T>`, `&mut Total<T>`, \
-            raw pointers and plain values"
+    note = "kernels take `&[T]`, `&T`, `&[Atomic<T>]`, `&Atomic<T>`, `&mut Out<T>`, \
+            `&mut Out2d<T>`, `&mut Tiles<T, R, C>`, `&mut Sink<T>` and `&mut Total<T>`"
 )]
 pub unsafe trait Param {
     /// What the host passes.
@@ -53,7 +62,11 @@ pub trait ByRef: Param {
 }
 
 /// A parameter taken behind `&mut`, of which each thread has its own copy.
-#[diagnostic::on_unimplemented(message = "a kernel cannot take `&mut {Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take `&mut {Self}`",
+    label = "every thread would hold the same `&mut`",
+    note = "take `&mut Out<T>`, `&mut Sink<T>` or `&Atomic<T>`"
+)]
 pub trait ByMut: Param + Sized {
     /// Makes the calling thread's copy.
     ///
@@ -80,6 +93,26 @@ impl<T> Clone for Span<T> {
 
 impl<T> Copy for Span<T> {}
 
+/// The address and shape of a row-major array in device memory, whose rows have no gaps.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Plane<T> {
+    /// The first element.
+    pub start: *mut T,
+    /// The number of rows.
+    pub rows: usize,
+    /// The length of a row.
+    pub columns: usize,
+}
+
+impl<T> Clone for Plane<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Plane<T> {}
+
 /// Implements `Param` for a type that gives access to elements of a type `T`.
 macro_rules! array_param {
     ($bound:path, $type:ty, $raw:ty) => {
@@ -94,8 +127,18 @@ macro_rules! array_param {
 pub(crate) use array_param;
 
 array_param!(DeviceCopy, [T], Span<T>);
+array_param!(DeviceCopy, T, *const T);
 array_param!(DeviceCopy, *const T, *const T);
 array_param!(DeviceCopy, *mut T, *mut T);
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceCopy> ByRef for T {
+    #[inline(always)]
+    unsafe fn borrow(raw: &*const T) -> &T {
+        // SAFETY: the host lent this element for the launch.
+        unsafe { &**raw }
+    }
+}
 
 /// Rebuilds a slice from its two slots.
 ///

@@ -13,16 +13,27 @@ use crate::{DeviceCopy, leaf, memory};
 /// pub fn reverse(values: &mut Out<u32>) {
 ///     let tile = shared![u32; 64];
 ///     let rank = thread::rank() as usize;
-///     let Some((_, value)) = values.element() else { return };
-///     tile.set(rank, *value);
+///     tile.set(rank, values.element().map_or(0, |(_, value)| *value));
 ///     thread::sync_threads();
-///     *value = tile.get(63 - rank);
+///     if let Some((_, value)) = values.element() {
+///         *value = tile.get(63 - rank);
+///     }
 /// }
 /// ```
 #[macro_export]
 macro_rules! shared {
     ($element:ty; $len:expr) => {
         $crate::shared::declare::<[$element; $len], $element, _>(|| ())
+    };
+}
+
+/// Declares a shared array as [`shared!`] does, and returns a raw pointer to its first element.
+///
+/// The elements may be of any type, and start out uninitialised.
+#[macro_export]
+macro_rules! shared_array {
+    ($element:ty; $len:expr) => {
+        $crate::shared::declare_raw::<[$element; $len], _>(|| ()).cast::<$element>()
     };
 }
 
@@ -47,10 +58,24 @@ impl<T> Copy for Shared<T> {}
 #[doc(hidden)]
 #[inline(always)]
 #[track_caller]
-pub fn declare<Array, T: DeviceCopy, Site>(_: Site) -> Shared<T> {
+pub fn declare<Array, T: DeviceCopy, Site>(site: Site) -> Shared<T> {
     const { assert!(align_of::<Array>() >= align_of::<T>()) };
-    let start = leaf::memory::__warpsmith_shared_array::<Array, Site>().cast();
+    let start = declare_raw::<Array, Site>(site).cast();
     Shared { start, len: size_of::<Array>().checked_div(size_of::<T>()).unwrap_or(usize::MAX) }
+}
+
+/// The memory of `shared_array!`.
+#[doc(hidden)]
+#[inline(always)]
+#[track_caller]
+pub fn declare_raw<Array, Site>(_: Site) -> *mut u8 {
+    leaf::memory::__warpsmith_shared_array::<Array, Site>()
+}
+
+/// The start of the launch's dynamic shared memory, aligned to 1024 bytes.
+#[inline(always)]
+pub fn dynamic_shared_mem<T>() -> *mut T {
+    leaf::memory::dynamic_shared().0.cast()
 }
 
 /// The launch's dynamic shared memory, aligned to 1024 bytes, as an array of as many `T`s as fit.
@@ -105,6 +130,16 @@ impl<T: DeviceCopy> Shared<T> {
         memory::check_index(index, self.len);
         // SAFETY: in range, and no reference to the element exists.
         unsafe { leaf::memory::store_shared(self.start.add(index), value) }
+    }
+
+    /// The address of an element, for the calling thread to access.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn element(self, index: usize) -> *mut T {
+        memory::check_index(index, self.len);
+        // The simulator refuses a handle that was carried out of its block.
+        address_of(self.start);
+        self.start.wrapping_add(index)
     }
 
     /// The elements before `middle` and those from it on. Panics if `middle` is past the end.

@@ -104,6 +104,17 @@ impl Group {
     }
 }
 
+/// Waits for the lanes of `mask`: Rust-CUDA's name for [`Group::sync`].
+///
+/// # Safety
+/// As for [`Group::from_mask`].
+#[inline(always)]
+#[track_caller]
+pub unsafe fn sync_warp(mask: u32) {
+    // SAFETY: passed on to the caller.
+    unsafe { Group::from_mask(mask) }.sync();
+}
+
 /// Combines the `value`s of the warp's first `lanes` lanes, in lane order and in a fixed tree.
 ///
 /// Every lane calls it. Only lane 0 gets the result.

@@ -1,5 +1,9 @@
 //! Where the calling thread is in the launch, and the barriers of its block.
 
+mod rust_cuda;
+
+pub use rust_cuda::*;
+
 use crate::{Dim3, leaf};
 
 /// The thread's position in its block: CUDA's `threadIdx`.
@@ -66,8 +70,10 @@ pub fn global_count() -> usize {
     block_count() * count() as usize
 }
 
-/// Waits until every thread of the block that has not returned is here, and makes their earlier
-/// writes visible to each other.
+/// Waits until every thread of the block is here, and makes their earlier writes visible to each
+/// other.
+///
+/// A GPU does not wait for threads that have returned, but the checking simulator reports them.
 #[inline(always)]
 #[track_caller]
 pub fn sync_threads() {

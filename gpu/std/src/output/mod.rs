@@ -1,4 +1,8 @@
-//! The two ways in which a safe kernel writes an array.
+//! The ways in which a safe kernel writes an array.
+
+mod tiles;
+
+pub use tiles::{Out2d, Tile, Tiles};
 
 use crate::{
     DeviceCopy, leaf,

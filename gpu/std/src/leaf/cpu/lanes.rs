@@ -1,1 +1,0 @@
-//! Warp primitives beyond shuffles and votes.
