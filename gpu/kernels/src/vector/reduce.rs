@@ -5,7 +5,9 @@ use super::{
     down::{self, Down},
     extreme::{Extreme, Place},
     norm::Magnitude,
-    tuning::{AXIS_BLOCKS_PER_MULTIPROCESSOR, AXIS_THREADS},
+    tuning::{
+        AXIS_BLOCKS_PER_MULTIPROCESSOR, AXIS_THREADS, INDEXED_AXIS_BLOCKS_PER_MULTIPROCESSOR,
+    },
     wait_for_inputs,
 };
 use warpsmith_std::{
@@ -25,11 +27,17 @@ pub fn dot<T: Number>(x: &[T], y: &[T], total: &mut Total<T::Sum>) {
     x.zip(y).reduce(Sum, total);
 }
 
+/// The sum of `(x - y)^2`, written as a user would. The benchmarks measure fusion with it.
+#[kernel]
+pub fn squared_distance(x: &[f32], y: &[f32], total: &mut Total<f32>) {
+    x.zip(y).map(|(x, y)| (x - y) * (x - y)).sum(total);
+}
+
 /// Declares one reduction's kernels: of a whole array, of each row and of each column.
 ///
 /// `$item` makes the reducer's item from an element and its index along the axis.
 macro_rules! reduction {
-    ($what:literal, [$whole:ident, $across:ident, $down:ident], $bound:ident $types:tt,
+    ($what:literal, [$whole:ident, $across:ident, $down:ident], $blocks:expr, $bound:ident $types:tt,
         ($($flag:ident)?) -> $output:ty, $reducer:expr, $item:expr) => {
         #[doc = concat!($what, " of `x`.")]
         #[kernel(block = REDUCE_THREADS, min_blocks = REDUCE_BLOCKS_PER_MULTIPROCESSOR, instances $types)]
@@ -38,16 +46,16 @@ macro_rules! reduction {
             x.enumerate().map($item).reduce($reducer, total);
         }
 
-        reduction!(@axis $what, "row", $across, across, Across, $bound $types, ($($flag)?) -> $output, $reducer, $item);
-        reduction!(@axis $what, "column", $down, down, Down, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+        reduction!(@axis $what, "row", $across, across, Across, $blocks, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+        reduction!(@axis $what, "column", $down, down, Down, $blocks, $bound $types, ($($flag)?) -> $output, $reducer, $item);
     };
-    (@axis $what:literal, $line:literal, $name:ident, $module:ident, $plan:ident, $bound:ident $types:tt,
+    (@axis $what:literal, $line:literal, $name:ident, $module:ident, $plan:ident, $blocks:expr, $bound:ident $types:tt,
         ($($flag:ident)?) -> $output:ty, $reducer:expr, $item:expr) => {
         #[doc = concat!($what, " of each ", $line, " of `x`.")]
         ///
         /// # Safety
         /// `x`, `out`, the grid and the scratch memory have the sizes that `plan` gives.
-        #[kernel(block = AXIS_THREADS, min_blocks = AXIS_BLOCKS_PER_MULTIPROCESSOR, instances $types)]
+        #[kernel(block = AXIS_THREADS, min_blocks = $blocks, instances $types)]
         pub unsafe fn $name<T: $bound>(
             $($flag: bool,)?
             x: &[T],
@@ -63,18 +71,18 @@ macro_rules! reduction {
     };
 }
 
-reduction!("The sum", [sum, sum_across, sum_down],
+reduction!("The sum", [sum, sum_across, sum_down], AXIS_BLOCKS_PER_MULTIPROCESSOR,
     Number(f16, bf16, f32, f64, i32, u32, i64, u64),
     () -> T::Sum, Sum, |(_, element): (usize, T)| element);
 
-reduction!("The Euclidean norm", [norm, norm_across, norm_down],
+reduction!("The Euclidean norm", [norm, norm_across, norm_down], AXIS_BLOCKS_PER_MULTIPROCESSOR,
     Magnitude(f16, bf16, f32, f64),
     () -> T::Sum, T::NORM, |(_, element): (usize, T)| element);
 
-reduction!("The largest or smallest element", [extreme, extreme_across, extreme_down],
+reduction!("The largest or smallest element", [extreme, extreme_across, extreme_down], AXIS_BLOCKS_PER_MULTIPROCESSOR,
     Number(f16, bf16, f32, f64, i32, u32, i64, u64),
     (smallest) -> T, Extreme::<T>::new(smallest), |(_, element): (usize, T)| element);
 
-reduction!("The index of the largest or smallest element", [place, place_across, place_down],
+reduction!("The index of the largest or smallest element", [place, place_across, place_down], INDEXED_AXIS_BLOCKS_PER_MULTIPROCESSOR,
     Number(f16, bf16, f32, f64, i32, u32, i64, u64),
     (smallest) -> u64, Place(Extreme::<T>::new(smallest)), |indexed: (usize, T)| indexed);

@@ -5,12 +5,12 @@
 //! sums on each level. They are added in a fixed order, whichever block happens to finish first.
 
 use super::{
-    tuning::{SCAN_BLOCKS_PER_MULTIPROCESSOR, SCAN_PACKS, SCAN_THREADS},
+    tuning::{SCAN_PACKS, SCAN_THREADS, scan_blocks_per_multiprocessor},
     wait_for_inputs,
 };
 use warpsmith_std::{
     WARP_SIZE,
-    fuse::{issue_loads, pairwise},
+    fuse::{issue_loads, opaque, pairwise},
     memory::{self, array, pack_width},
     number::{Native, Number},
     prelude::*,
@@ -55,7 +55,7 @@ fn level_start(tiles: usize, level: usize) -> usize {
 /// # Safety
 /// `x` and `out` have one length, the grid has [`tiles`] blocks, and if there are several, `tree`
 /// is [`tree_words`] zeros.
-#[kernel(block = SCAN_THREADS, min_blocks = SCAN_BLOCKS_PER_MULTIPROCESSOR,
+#[kernel(block = SCAN_THREADS, min_blocks = scan_blocks_per_multiprocessor::<T::Sum>(),
     instances(f16, bf16, f32, f64, i32, u32, i64, u64))]
 pub unsafe fn scan<T: Number>(exclusive: bool, x: &[T], tree: *mut u64, out: &mut Sink<T::Sum>) {
     wait_for_inputs();
@@ -79,10 +79,11 @@ unsafe fn scan_tile<T: Number, const W: usize>(
     out: &mut Sink<T::Sum>,
 ) {
     let (warp, lane) = (thread::thread_idx().x as usize / WARP, warp::lane_id() as usize);
-    let (tile, zero) = (thread::block_idx().x as usize, <T::Sum as Native>::ZERO);
-    let stretch = Stretch::<W>::new(tile * WARPS + warp, skew(out.as_ptr()), x.len());
+    let (skew, zero) = (skew(out.as_ptr()), <T::Sum as Native>::ZERO);
+    // Made twice, so that it holds no registers in between.
+    let stretch = || Stretch::<W>::new(skew, x.len());
     // SAFETY: the stretch was made for this length.
-    let mut packs = unsafe { stretch.load(x) };
+    let mut packs = unsafe { stretch().load(x) };
 
     // The tile's sum comes first, because later tiles are waiting for it.
     let of_warps = shared![T::Sum; WARPS];
@@ -114,7 +115,7 @@ unsafe fn scan_tile<T: Number, const W: usize>(
     // SAFETY: the caller provides the tree, and every thread of the tile gets here.
     let carry = unsafe { tree.sum_before(warp, lane, tile_sum) };
     // SAFETY: the stretch was made for this length and alignment.
-    unsafe { stretch.store(array(|p| array(|k| carry.plus(packs[p][k]))), out) };
+    unsafe { stretch().store(array(|p| array(|k| carry.plus(packs[p][k]))), out) };
 }
 
 /// The sum over the warp, for every lane.
@@ -145,10 +146,12 @@ impl<const W: usize> Stretch<W> {
     const LEN: usize = (SCAN_PACKS - 1) * WARP * W + W;
 
     #[inline(always)]
-    fn new(run: usize, skew: usize, len: usize) -> Self {
-        let start = (run * SCAN_PACKS * WARP + warp::lane_id() as usize) * W;
+    fn new(skew: usize, len: usize) -> Self {
+        let rank = opaque(thread::thread_idx().x) as usize;
+        let run = thread::block_idx().x as usize * WARPS + rank / WARP;
+        let start = (run * SCAN_PACKS * WARP + rank % WARP) * W;
         let end = (skew + len).saturating_sub(start).min(Self::LEN);
-        let valid = (skew.saturating_sub(start) as u32, end as u32);
+        let valid = (opaque(skew.saturating_sub(start) as u32), opaque(end as u32));
         Self { first: start.wrapping_sub(skew), valid }
     }
 

@@ -3,7 +3,9 @@
 /// Threads in a block that reduces along an axis.
 pub const AXIS_THREADS: u32 = 256;
 /// Such blocks on each multiprocessor.
-pub const AXIS_BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
+pub const AXIS_BLOCKS_PER_MULTIPROCESSOR: u32 = 3;
+/// The same when they also track indices, which takes more registers.
+pub const INDEXED_AXIS_BLOCKS_PER_MULTIPROCESSOR: u32 = 2;
 /// The most columns that one thread reduces at once.
 pub const MAX_COLUMNS_PER_THREAD: usize = 4;
 /// Rows that such a thread loads before it uses the first.
@@ -11,7 +13,9 @@ pub const ROWS_IN_FLIGHT: usize = 4;
 
 /// Threads in a block that scans.
 pub const SCAN_THREADS: u32 = 256;
-/// Such blocks on each multiprocessor.
-pub const SCAN_BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
+/// Such blocks on each multiprocessor, for sums of type `S`.
+pub const fn scan_blocks_per_multiprocessor<S>() -> u32 {
+    if size_of::<S>() == 4 { 4 } else { 3 }
+}
 /// Packs of output that each thread of a scan holds.
 pub const SCAN_PACKS: usize = 8;

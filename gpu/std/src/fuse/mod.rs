@@ -31,3 +31,10 @@ pub use walk::{Alignment, Team};
 pub fn issue_loads() {
     crate::leaf::streaming::issue_loads();
 }
+
+/// The same value, hidden from the compiler, so that what follows from it is computed here and in
+/// 32 bits. That saves the registers that would hold it from earlier.
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    crate::leaf::streaming::opaque(value)
+}

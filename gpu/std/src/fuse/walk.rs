@@ -1,7 +1,7 @@
 //! A team's one pass over a source: wide, coalesced loads with several in flight.
 
-use super::{ELEMENTS_IN_FLIGHT, PACKS_IN_FLIGHT, Source};
-use crate::{leaf, memory, thread, unroll};
+use super::{ELEMENTS_IN_FLIGHT, PACKS_IN_FLIGHT, Source, issue_loads, opaque};
+use crate::{memory, thread, unroll};
 
 /// The indices at which packs of some width are aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,14 +15,14 @@ pub enum Alignment {
 }
 
 impl Alignment {
-    /// For packs of `width` elements, at most 16 bytes, in the array at `start`.
+    /// For packs of `width` elements, at most 16 bytes, in the array at `start`, which is aligned for `T`.
     #[inline(always)]
     pub fn of<T>(start: *const T, width: usize) -> Self {
         if memory::pack_align::<T>(width) == align_of::<T>() {
             return Self::Anywhere;
         }
         let gap = start.addr().wrapping_neg() % (width * size_of::<T>());
-        if gap.is_multiple_of(size_of::<T>()) {
+        if align_of::<T>() == size_of::<T>() || gap.is_multiple_of(size_of::<T>()) {
             Self::From(gap / size_of::<T>())
         } else {
             Self::Nowhere
@@ -157,16 +157,16 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
         let mut first = part * threads * DEPTH + rank as usize;
         while first < packs {
             // Steps past the end load the last pack again, so that no load waits behind a branch.
-            let room = (packs - 1 - first).min(threads * DEPTH) as u32;
+            let room = opaque((packs - 1 - first).min(threads * DEPTH) as u32);
             let offset = |step: usize| (step * threads) as u32;
             let index = |step| start + (first + offset(step).min(room) as usize) * W;
             // SAFETY: every such pack is below `packs`.
             let loaded: [_; DEPTH] = memory::array(|step| unsafe { source.load::<W>(index(step)) });
-            leaf::streaming::issue_loads();
+            issue_loads();
             unroll!(for step in 0..DEPTH {
                 if offset(step) <= room {
-                    // SAFETY: loaded from this index.
-                    unsafe { self.visit(index(step), loaded[step]) };
+                    // SAFETY: loaded from this index, as the step was not cut short.
+                    unsafe { self.visit(start + (first + step * threads) * W, loaded[step]) };
                 }
             });
             first += parts * threads * DEPTH;

@@ -11,3 +11,8 @@ pub fn maximum(a: f32, b: f32) -> Option<f32> {
 
 #[inline(always)]
 pub fn issue_loads() {}
+
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    value
+}

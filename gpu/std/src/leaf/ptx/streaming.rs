@@ -22,3 +22,12 @@ pub fn issue_loads() {
     // SAFETY: emits nothing.
     unsafe { asm!("", options(nostack)) }
 }
+
+/// The same value, which the compiler can no longer relate to any other.
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    let copy;
+    // SAFETY: a register move.
+    unsafe { asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) value, options(nomem, nostack)) };
+    copy
+}
