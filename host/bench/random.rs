@@ -8,6 +8,8 @@ use rand::prelude::*;
 pub trait Sample: Number {
     /// A value that is uniform in -1..1 for floats, in -1000..1000 or 0..1000 for integers.
     fn sample(random: &mut SmallRng) -> Self;
+    /// The nearest value to `index`. Integers wrap.
+    fn from_index(index: usize) -> Self;
     /// The nearest `f64`.
     fn to_f64(self) -> f64;
 }
@@ -17,6 +19,10 @@ macro_rules! samples {
         impl Sample for $type {
             fn sample(random: &mut SmallRng) -> Self {
                 Self::from_wide(random.random_range($range))
+            }
+
+            fn from_index(index: usize) -> Self {
+                Self::from_wide(index as _)
             }
 
             fn to_f64(self) -> f64 {
