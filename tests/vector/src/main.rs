@@ -1,44 +1,53 @@
-//! The vector operations against references computed on the host.
+//! The vector operations and the scheduling of work, against references computed on the host.
 
-use rand::prelude::*;
+mod axis;
+mod data;
+mod fill;
+mod graphs;
+mod large;
+mod reduce;
+mod scan;
+mod special;
+mod streams;
+
 use std::process::ExitCode;
-use warpsmith::{Device, Result};
+use warpsmith::{Arch, bf16, f16};
 use warpsmith_testkit::{Suite, named};
 
-const LENGTHS: [usize; 7] = [0, 1, 5, 511, 8193, 40_001, 300_000];
-
-fn fill_writes_its_view_and_nothing_else(device: &Device) -> Result<()> {
-    for len in LENGTHS {
-        let mut buffer = device.upload(&vec![-1_i32; len + 4])?;
-        device.fill(buffer.slice_mut(1..=len), 7, 3)?;
-        let filled = (0..len as i32).map(|index| 7 + 3 * index);
-        let expected: Vec<_> = [-1].into_iter().chain(filled).chain([-1; 3]).collect();
-        assert_eq!(device.download(&buffer)?, expected);
-    }
-    Ok(())
-}
-
-fn reductions_match_f64(device: &Device) -> Result<()> {
-    let mut random = StdRng::seed_from_u64(1);
-    for (len, offset) in LENGTHS.into_iter().zip([0, 1, 2, 3].into_iter().cycle()) {
-        let data: Vec<f32> = (0..len + 3).map(|_| random.random()).collect();
-        let buffer = device.upload(&data)?;
-        let (x, y) = (&data[offset..][..len], &data[..len]);
-        let view = buffer.slice(offset..offset + len);
-        let dot = |x: &[f32], y: &[f32]| {
-            x.iter().zip(y).map(|(&x, &y)| f64::from(x) * f64::from(y)).sum::<f64>()
-        };
-        assert_eq!(device.sum(view)?, dot(x, &vec![1.0; len]) as f32);
-        assert_eq!(device.dot(view, buffer.slice(..len))?, dot(x, y) as f32);
-        assert_eq!(device.norm(view)?, dot(x, x).sqrt() as f32);
-        assert_eq!(device.min(view).ok(), x.iter().copied().reduce(f32::min));
-        assert_eq!(device.max(view).ok(), x.iter().copied().reduce(f32::max));
-    }
-    Ok(())
+macro_rules! for_types {
+    ($suite:expr, $tests:tt for $($type:ty),*) => {
+        $suite$(.everywhere(&for_types!(@named $type, $tests)))*
+    };
+    (@named $type:ty, [$($module:ident::$test:ident),*]) => {
+        named![$($module::$test::<$type>),*]
+    };
 }
 
 fn main() -> ExitCode {
-    Suite::default()
-        .everywhere(&named![fill_writes_its_view_and_nothing_else, reductions_match_f64])
+    let suite = for_types!(
+        Suite::default(),
+        [fill::writes_its_view, reduce::whole_arrays, axis::both_axes, scan::running_sums, special::ties]
+        for f16, bf16, f32, f64, i32, u32, i64, u64
+    );
+    let suite = for_types!(
+        suite,
+        [reduce::norms, special::nans_and_infinities, special::norms_at_the_range_ends]
+        for f16, bf16, f32, f64
+    );
+    suite
+        .everywhere(&named![
+            fill::integers_stay_in_range,
+            fill::floats_do_not_drift,
+            reduce::sums_are_accurate,
+            reduce::bad_shapes_are_errors,
+            scan::repeats_across_many_tiles,
+            special::integers_widen_and_wrap,
+        ])
+        .on_simulator(Some(Arch::Sm75), &named![special::nans_and_infinities::<f32>])
+        .on_simulator(None, &streams::TESTS)
+        .on_simulator(None, &graphs::TESTS)
+        .on_gpus(&[Arch::Sm75, Arch::Sm90a], &streams::TESTS)
+        .on_gpus(&[Arch::Sm75, Arch::Sm90a], &graphs::TESTS)
+        .on_gpus(&[Arch::Sm90a], &named![large::past_32_bit_indices])
         .run()
 }
