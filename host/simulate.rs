@@ -1,29 +1,17 @@
 //! Hands launches to the CPU simulator.
 
 use crate::{Arch, Call, Error, Instance, KernelPanic, Result, context::Context, grid::Shape};
-use warpsmith_sim::{Fault, FaultKind, Launch, Settings};
+use std::ops::Deref;
+use warpsmith_sim::{Buffer, Fault, FaultKind, Launch, Settings};
+use warpsmith_std::call::Use;
 
 /// One device's simulator.
-pub(crate) struct Simulator {
-    _settings: Settings,
-}
+pub(crate) struct Simulator(warpsmith_sim::Simulator);
 
 impl Simulator {
     pub fn new(settings: Settings) -> Self {
-        Self { _settings: settings }
+        Self(warpsmith_sim::Simulator::new(settings))
     }
-
-    /// Notes new memory of the simulator, which holds nothing that a kernel should read.
-    ///
-    /// # Safety
-    /// The bytes are writable host memory that nothing else uses now.
-    pub unsafe fn note_fresh(&self, _start: *mut u8, _bytes: usize) {}
-
-    /// Notes that the host wrote this memory, or is about to free it.
-    pub fn note_written(&self, _start: *const u8, _bytes: usize) {}
-
-    /// Notes a copy by the host. Either side may be host memory.
-    pub fn note_copied(&self, _source: *const u8, _target: *const u8, _bytes: usize) {}
 
     /// # Safety
     /// `shape` is within the kernel's bounds, and the call's memory belongs to `context`.
@@ -36,22 +24,49 @@ impl Simulator {
         let Shape { grid, block, shared_bytes } = *shape;
         let arch = context.forced_arch.unwrap_or(Arch::Sm90a);
         let launch = Launch { grid, block, cluster: K::BOUNDS.cluster, shared_bytes, arch };
-        let slots = call.slots();
+        let (slots, buffers) = (call.slots(), call.uses().iter().map(buffer).collect());
         let first_slot = slots.as_ptr().expose_provenance();
         // SAFETY: passed on to the caller. Threads only read the slots, which outlive the run.
-        let outcome =
-            launch.run(&|| unsafe { K::run(std::ptr::with_exposed_provenance(first_slot)) });
-        outcome.map_err(|fault| match fault {
-            Fault { block, thread, kind: FaultKind::Panic { message, location } } => {
-                Error::Panic(Box::new(KernelPanic {
-                    kernel: K::NAME.to_owned(),
-                    message,
-                    location,
-                    block,
-                    thread,
-                }))
-            }
-            other => Error::Simulated { kernel: K::NAME, fault: Box::new(other) },
-        })
+        let outcome = unsafe {
+            self.0.run(launch, buffers, &|| K::run(std::ptr::with_exposed_provenance(first_slot)))
+        };
+        outcome.map_err(|fault| error(K::NAME, fault))
+    }
+}
+
+fn buffer(used: &Use<'_>) -> Buffer {
+    Buffer {
+        name: used.parameter,
+        addresses: used.start..used.start + used.len * used.element_bytes,
+        element_bytes: used.element_bytes,
+        writable: used.writes,
+    }
+}
+
+fn error(kernel: &'static str, fault: Box<Fault>) -> Error {
+    match fault.sites.first() {
+        Some(site) if fault.kind == FaultKind::Panic => Error::Panic(Box::new(KernelPanic {
+            kernel: kernel.to_owned(),
+            message: fault.message.clone(),
+            location: site.line.to_string(),
+            block: site.block,
+            thread: site.thread,
+        })),
+        _ => Error::Simulated { kernel, fault },
+    }
+}
+
+impl Deref for Simulator {
+    type Target = warpsmith_sim::Simulator;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// Advice that was asked for and never collected is printed.
+impl Drop for Simulator {
+    fn drop(&mut self) {
+        self.take_advice().iter().for_each(|advice| eprintln!("{advice}\n"));
     }
 }

@@ -9,7 +9,7 @@
 
 use crate::{Choice, Device, Error, Info, Options, Result};
 use std::env;
-use warpsmith_sim::Settings;
+use warpsmith_sim::{Advice, Settings, Step};
 
 /// The options of [`device`], for tests that change some.
 pub fn options() -> Result<Options> {
@@ -43,4 +43,15 @@ pub fn on_each_device(mut test: impl FnMut(&Device) -> Result<()>) -> Result<()>
             gpus.and_then(|_| test(&Device::open(Options { device: Choice::Gpu(0), ..options })?))
         }
     }
+}
+
+/// The slow access patterns since the last call, on a simulator with [`Settings::advice`].
+pub fn take_advice(device: &Device) -> Vec<Advice> {
+    device.context().simulator.take_advice()
+}
+
+/// The barriers, waits and fences that have run on a simulator with [`Settings::mutation`], each
+/// with the most times that one thread passed it in one launch.
+pub fn surveyed_steps(device: &Device) -> Vec<(Step, u32)> {
+    device.context().simulator.surveyed_steps()
 }

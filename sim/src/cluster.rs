@@ -1,20 +1,37 @@
 //! The state that the fibers of one cluster share. It never leaves its OS thread.
 
 use crate::{
-    Launch,
+    Caller, Fault, Launch, Mutation, Site,
+    check::{Checker, Global},
+    launch::ThreadId,
+    model::mbarrier::Barriers,
     shared::SharedMemory,
-    sync::{Barrier, NAMED_BARRIERS, Warp},
+    sync::{Barrier, Meeting, NAMED_BARRIERS, WARPGROUP, Warp},
 };
-use std::cell::Cell;
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 use warpsmith_abi::{Dim3, WARP_SIZE};
 
 pub(crate) struct Cluster {
     pub launch: Launch,
-    pub blocks: Vec<Block>,
+    /// The cluster's number in the grid.
+    pub index: Cell<u64>,
+    pub blocks: Vec<Rc<Block>>,
     pub shared: SharedMemory,
     pub barrier: Barrier,
-    /// Whether any fiber has moved since the scheduler last looked.
-    pub progressed: Cell<bool>,
+    pub phase_barriers: RefCell<Barriers>,
+    pub checker: Option<RefCell<Checker>>,
+    pub mutation: Option<Mutation>,
+    /// The first read of unwritten memory, which is reported once the cluster stalls.
+    pub early_read: RefCell<Option<Box<Fault>>>,
+    /// Whether any fiber has got past a wait, or to a new one, since the scheduler last looked.
+    pub moved: Cell<bool>,
+    /// Whether any has done something that an endless polling loop would not.
+    pub advanced: Cell<bool>,
+    /// The polls since the scheduler last looked.
+    pub polls: Cell<u64>,
 }
 
 #[derive(Default)]
@@ -23,27 +40,39 @@ pub(crate) struct Block {
     pub live_threads: Cell<u32>,
     pub barriers: [Barrier; NAMED_BARRIERS],
     pub warps: Vec<Warp>,
+    pub warpgroups: Vec<Meeting<WARPGROUP>>,
 }
 
 impl Cluster {
-    pub fn new(launch: Launch) -> Self {
-        let warps = (launch.block.count() as u32).div_ceil(WARP_SIZE);
-        let block =
-            |_| Block { warps: (0..warps).map(|_| Warp::default()).collect(), ..Block::default() };
+    pub fn new(launch: Launch, global: Option<Rc<RefCell<Global>>>) -> Self {
+        let groups = |size: u32| 0..launch.block_threads().div_ceil(size);
+        let block = |_| Block {
+            warps: groups(WARP_SIZE).map(|_| Warp::default()).collect(),
+            warpgroups: groups(WARPGROUP as u32).map(|_| Meeting::default()).collect(),
+            ..Block::default()
+        };
         Self {
             launch,
-            blocks: (0..launch.cluster).map(block).collect(),
+            index: Cell::new(0),
+            blocks: (0..launch.cluster).map(block).map(Rc::new).collect(),
             shared: SharedMemory::new(&launch),
             barrier: Barrier::default(),
-            progressed: Cell::new(false),
+            phase_barriers: RefCell::default(),
+            mutation: global.as_ref().and_then(|global| global.borrow().settings.mutation),
+            checker: global.map(|global| RefCell::new(Checker::new(launch, global))),
+            early_read: RefCell::default(),
+            moved: Cell::new(false),
+            advanced: Cell::new(false),
+            polls: Cell::new(0),
         }
     }
 
     /// Readies the state for the grid's `index`-th cluster.
     pub fn begin(&self, index: u64) {
-        let threads = self.launch.block.count() as u32;
-        for (block, number) in self.blocks.iter().zip(index * u64::from(self.launch.cluster)..) {
-            block.index.set(self.launch.grid.position(number));
+        self.index.set(index);
+        let threads = self.launch.block_threads();
+        for (block, rank) in self.blocks.iter().zip(0..) {
+            block.index.set(self.launch.block_index(index, rank));
             block.live_threads.set(threads);
             block.barriers.iter().for_each(Barrier::reset);
             for (warp, first) in block.warps.iter().zip((0..).step_by(WARP_SIZE as usize)) {
@@ -51,6 +80,14 @@ impl Cluster {
             }
         }
         self.barrier.reset();
+        self.phase_barriers.take();
         self.shared.poison();
+        if let Some(checker) = &self.checker {
+            checker.borrow_mut().begin(index);
+        }
+    }
+
+    pub fn site(&self, id: ThreadId, at: Caller, action: impl Into<String>) -> Site {
+        self.launch.site(self.index.get(), id, at, action.into())
     }
 }

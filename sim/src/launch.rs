@@ -1,9 +1,8 @@
-//! Spreads a grid's clusters over the CPU's cores.
+//! What the host says about a launch.
 
-use crate::{Fault, scheduler::Scheduler};
-use rayon::prelude::*;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use warpsmith_abi::{Arch, Dim3};
+use crate::{Caller, Site};
+use std::ops::Range;
+use warpsmith_abi::{Arch, Dim3, WARP_SIZE};
 
 /// The shape of one simulated launch.
 #[derive(Clone, Copy, Debug)]
@@ -20,21 +19,51 @@ pub struct Launch {
     pub arch: Arch,
 }
 
+/// Global memory that a launch is given.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    /// The kernel's name for it.
+    pub name: &'static str,
+    /// Its bytes.
+    pub addresses: Range<usize>,
+    /// The size of an element.
+    pub element_bytes: usize,
+    /// Whether the kernel may write to it.
+    pub writable: bool,
+}
+
+/// A thread's number in its cluster. Each block starts a new warp, so `id / 32` numbers the warps.
+pub(crate) type ThreadId = u32;
+
 impl Launch {
-    /// Runs `kernel` once for every thread of the grid, and returns when all are done.
-    ///
-    /// Clusters start in index order, as on a GPU, so one may wait for an earlier one.
-    pub fn run(&self, kernel: &(dyn Fn() + Sync)) -> Result<(), Fault> {
-        let clusters = self.grid.count() / u64::from(self.cluster);
-        let next = AtomicU64::new(0);
-        let work = || {
-            let mut scheduler = Scheduler::new(*self);
-            std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                .take_while(|&index| index < clusters)
-                .try_for_each(|index| scheduler.run_cluster(index, kernel))
-                .inspect_err(|_| next.store(clusters, Relaxed))
-        };
-        let workers = clusters.min(rayon::current_num_threads() as u64);
-        (0..workers).into_par_iter().try_for_each(|_| work())
+    pub(crate) fn clusters(&self) -> u64 {
+        self.grid.count() / u64::from(self.cluster)
+    }
+
+    pub(crate) fn block_threads(&self) -> u32 {
+        self.block.count() as u32
+    }
+
+    /// The distance between the ids of two blocks' first threads.
+    pub(crate) fn id_stride(&self) -> u32 {
+        self.block_threads().next_multiple_of(WARP_SIZE)
+    }
+
+    /// The ids of the cluster's block `rank`, with those that pad its last warp.
+    pub(crate) fn ids_of(&self, rank: u32) -> Range<ThreadId> {
+        rank * self.id_stride()..(rank + 1) * self.id_stride()
+    }
+
+    pub(crate) fn block_index(&self, cluster: u64, rank: u32) -> Dim3 {
+        self.grid.position(cluster * u64::from(self.cluster) + u64::from(rank))
+    }
+
+    pub(crate) fn site(&self, cluster: u64, id: ThreadId, at: Caller, action: String) -> Site {
+        Site {
+            line: at.into(),
+            block: self.block_index(cluster, id / self.id_stride()),
+            thread: self.block.position((id % self.id_stride()).into()),
+            action,
+        }
     }
 }

@@ -1,92 +1,167 @@
-//! Runs the fibers of one cluster in turn until all finish or none can move.
+//! Gives turns to the clusters in flight on one OS thread, and starts more as they end or spin.
 
 use crate::{
-    Fault, FaultKind, Launch,
+    Fault, Launch,
+    check::Global,
     cluster::Cluster,
-    fault,
-    thread::{Thread, Wait},
+    fiber::{self, Fiber},
+    report,
+    thread::Thread,
 };
-use corosensei::{Coroutine, CoroutineResult, stack::DefaultStack};
+use fastrand::Rng;
 use std::{
     cell::RefCell,
-    panic::{self, AssertUnwindSafe},
+    rc::Rc,
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
-/// Each simulated thread's stack. Pages are committed when touched, and a guard page ends it.
-const STACK_BYTES: usize = 512 << 10;
+/// The most threads in flight. Each can hold a stack, and the OS limits their number.
+const RESIDENT_THREADS: u64 = 16 << 10;
+const RESIDENT_BLOCKS: u64 = 512;
+/// Rounds of nothing but polling after which a cluster makes room for another.
+const SPIN_ROUNDS: u32 = 16;
+/// Such rounds that every cluster gets before a deadlock is declared, however many threads poll.
+const DEADLOCK_ROUNDS: u32 = 256;
 
-thread_local! {
-    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
+/// The clusters of a launch that have not started, for all its OS threads.
+pub(crate) struct Queue {
+    clusters: u64,
+    next: AtomicU64,
+    /// How many more clusters may be in flight.
+    room: AtomicU64,
+    failed: AtomicBool,
 }
 
-pub(crate) struct Scheduler {
-    cluster: Cluster,
-}
-
-struct Fiber<'a> {
-    thread: &'a Thread<'a>,
-    /// Made on the first turn, so that threads which never wait all reuse one stack.
-    coroutine: Option<Coroutine<(), Wait, ()>>,
-    waiting: Option<Wait>,
-}
-
-impl Scheduler {
-    pub fn new(launch: Launch) -> Self {
-        fault::capture_kernel_panics();
-        Self { cluster: Cluster::new(launch) }
+impl Queue {
+    pub fn new(launch: &Launch) -> Self {
+        let blocks = (RESIDENT_THREADS / launch.block.count()).min(RESIDENT_BLOCKS);
+        Self {
+            clusters: launch.clusters(),
+            next: AtomicU64::new(0),
+            room: AtomicU64::new((blocks / u64::from(launch.cluster)).max(1)),
+            failed: AtomicBool::new(false),
+        }
     }
 
-    pub fn run_cluster(&mut self, index: u64, kernel: &(dyn Fn() + Sync)) -> Result<(), Fault> {
-        let cluster = &self.cluster;
-        cluster.begin(index);
-        let threads: Vec<Thread<'_>> = Thread::all(cluster).collect();
-        let mut fibers: Vec<Fiber<'_>> =
-            threads.iter().map(|thread| Fiber { thread, coroutine: None, waiting: None }).collect();
-        loop {
-            let mut fault = None;
-            fibers.retain_mut(|fiber| {
-                fault.is_some()
-                    || fiber.take_turn(kernel).map_err(|error| fault = Some(error)) != Ok(true)
-            });
-            if let Some(fault) = fault {
-                return Err(fault);
-            }
-            let Some(first) = fibers.first() else { return Ok(()) };
-            if !cluster.progressed.replace(false) {
-                let location = first.waiting.map(ToString::to_string).unwrap_or_default();
-                return Err(first.thread.fault(FaultKind::Deadlock { location }));
-            }
-        }
+    pub fn workers(&self) -> u64 {
+        self.clusters.min(self.room.load(Relaxed)).min(rayon::current_num_threads() as u64)
+    }
+
+    fn take(&self) -> Option<u64> {
+        Some(self.next.fetch_add(1, Relaxed)).filter(|&index| index < self.clusters)
+    }
+
+    /// Takes a cluster to run beside those in flight.
+    fn take_another(&self) -> Option<u64> {
+        self.room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(1)).ok()?;
+        self.take()
     }
 }
 
-impl Fiber<'_> {
-    /// Runs until the thread waits or ends, and says whether it ended.
-    fn take_turn(&mut self, kernel: &(dyn Fn() + Sync)) -> Result<bool, Fault> {
-        let thread = self.thread;
-        let coroutine = self.coroutine.get_or_insert_with(|| {
-            thread.cluster.progressed.set(true);
-            let stack = SPARE_STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
-                DefaultStack::new(STACK_BYTES).expect("no address space for a simulated stack")
-            });
-            // SAFETY: the fiber is dropped inside `run_cluster`, which `thread` and `kernel` outlive.
-            unsafe {
-                Coroutine::with_stack_unchecked(stack, move |yielder, ()| {
-                    thread.run(yielder, kernel)
-                })
-            }
-        });
-        match thread.as_current(|| panic::catch_unwind(AssertUnwindSafe(|| coroutine.resume(())))) {
-            Ok(CoroutineResult::Yield(wait)) => {
-                self.waiting = Some(wait);
-                Ok(false)
-            }
-            Ok(CoroutineResult::Return(())) => {
-                let stack = self.coroutine.take().map(Coroutine::into_stack);
-                SPARE_STACKS.with_borrow_mut(|spare| spare.extend(stack));
-                Ok(true)
-            }
-            Err(payload) => Err(thread.fault(FaultKind::from_panic(&*payload))),
+/// A cluster in flight. When it ends, the grid's next one takes its place.
+struct Resident<'a> {
+    cluster: Rc<Cluster>,
+    fibers: Vec<Fiber<'a>>,
+    /// The fibers that have not ended.
+    live: Vec<u32>,
+    /// Rounds since it last did anything but poll.
+    idle_rounds: u32,
+}
+
+impl Resident<'_> {
+    fn begin(&mut self, index: u64) {
+        self.cluster.begin(index);
+        self.live.extend(0..self.fibers.len() as u32);
+    }
+
+    /// Gives each live fiber one turn.
+    fn run_round(&mut self) -> Result<(), Box<Fault>> {
+        let mut kept = 0;
+        for position in 0..self.live.len() {
+            let fiber = self.live[position];
+            self.live[kept] = fiber;
+            kept += usize::from(!self.fibers[fiber as usize].take_turn()?);
         }
+        self.live.truncate(kept);
+        if !self.cluster.moved.take() {
+            return Err(report::stall(&self.fibers));
+        }
+        let idle = u32::from(self.cluster.polls.get() > 0);
+        self.idle_rounds =
+            if self.cluster.advanced.take() { 0 } else { self.idle_rounds.saturating_add(idle) };
+        Ok(())
+    }
+}
+
+pub(crate) struct Scheduler<'a> {
+    launch: Launch,
+    queue: &'a Queue,
+    global: Option<Rc<RefCell<Global>>>,
+    residents: Vec<Resident<'a>>,
+}
+
+impl<'a> Scheduler<'a> {
+    pub fn new(launch: Launch, queue: &'a Queue, global: Option<Rc<RefCell<Global>>>) -> Self {
+        Self { launch, queue, global, residents: Vec::new() }
+    }
+
+    pub fn run(mut self, kernel: &'a dyn Fn()) -> Result<(), Box<Fault>> {
+        let outcome = self.run_all(kernel).inspect_err(|_| self.queue.failed.store(true, Relaxed));
+        fiber::trim_spare_stacks();
+        outcome
+    }
+
+    fn run_all(&mut self, kernel: &'a dyn Fn()) -> Result<(), Box<Fault>> {
+        let settings = self.global.as_ref().map(|global| global.borrow().settings);
+        let mut random = settings.map(|settings| Rng::with_seed(settings.seed));
+        self.admit(kernel);
+        // Two at a time, so that seeds also vary the order in which blocks act and end.
+        if settings.is_some() {
+            self.admit(kernel);
+        }
+        let mut idle_polls = 0;
+        while !self.residents.is_empty() && !self.queue.failed.load(Relaxed) {
+            for resident in &mut self.residents {
+                if let Some(random) = &mut random {
+                    if random.bool() {
+                        continue;
+                    }
+                    random.shuffle(&mut resident.live);
+                }
+                resident.run_round()?;
+                let polls = resident.cluster.polls.take();
+                idle_polls = if resident.idle_rounds == 0 { 0 } else { idle_polls + polls };
+                if resident.live.is_empty()
+                    && let Some(index) = self.queue.take()
+                {
+                    resident.begin(index);
+                }
+            }
+            self.residents.retain(|resident| !resident.live.is_empty());
+            let idle_rounds = self.residents.iter().map(|resident| resident.idle_rounds).min();
+            if idle_rounds < Some(SPIN_ROUNDS) || self.admit(kernel) {
+                continue;
+            }
+            match settings {
+                Some(settings) => {
+                    if idle_rounds >= Some(DEADLOCK_ROUNDS) && idle_polls > settings.patience {
+                        return Err(report::stall(&self.residents[0].fibers));
+                    }
+                }
+                None => std::thread::yield_now(),
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts one more cluster if there is one and there is room.
+    fn admit(&mut self, kernel: &'a dyn Fn()) -> bool {
+        let Some(index) = self.queue.take_another() else { return false };
+        let cluster = Rc::new(Cluster::new(self.launch, self.global.clone()));
+        let fibers = Thread::all(&cluster).map(|thread| Fiber::new(thread, kernel)).collect();
+        let mut resident = Resident { cluster, fibers, live: Vec::new(), idle_rounds: 0 };
+        resident.begin(index);
+        self.residents.push(resident);
+        true
     }
 }

@@ -6,22 +6,14 @@ use core::{
     mem::MaybeUninit,
     sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed},
 };
-use warpsmith_sim::shared;
+use warpsmith_sim::{memory, shared};
 
 pub use shared::{address_of as shared_address, dynamic as dynamic_shared};
-
-/// A GPU faults on a misaligned access where a CPU would not notice.
-#[inline]
-#[track_caller]
-fn check_alignment<T, const W: usize>(pointer: *const T) {
-    let align = const { pack_align::<T>(W) };
-    assert!(pointer.addr().is_multiple_of(align), "{pointer:p} is not aligned to {align} bytes");
-}
 
 #[inline]
 #[track_caller]
 pub unsafe fn load<T: Copy, const W: usize>(source: *const T) -> [T; W] {
-    check_alignment::<T, W>(source);
+    memory::before_load(source, W, const { pack_align::<T>(W) });
     // SAFETY: passed on to the caller.
     unsafe { source.cast::<[T; W]>().read() }
 }
@@ -29,23 +21,30 @@ pub unsafe fn load<T: Copy, const W: usize>(source: *const T) -> [T; W] {
 #[inline]
 #[track_caller]
 pub unsafe fn store<T: Copy, const W: usize>(target: *mut T, values: [T; W]) {
-    check_alignment::<T, W>(target);
+    let align = const { pack_align::<T>(W) };
     // SAFETY: passed on to the caller.
-    unsafe { target.cast::<[T; W]>().write(values) }
+    unsafe { memory::around_store(target, W, align, || target.cast::<[T; W]>().write(values)) }
 }
 
 #[inline]
 #[track_caller]
 pub unsafe fn load_volatile<T: Copy>(source: *const T) -> T {
+    memory::before_volatile_load(source);
     // SAFETY: passed on to the caller.
-    unsafe { load::<T, 1>(source)[0] }
+    unsafe { source.read_volatile() }
 }
 
 /// Blocks run on different OS threads, so stores that may race must be atomic.
 #[inline]
 #[track_caller]
 pub unsafe fn store_racy<T: Copy, const W: usize>(target: *mut T, values: [T; W]) {
-    check_alignment::<T, W>(target);
+    let align = const { pack_align::<T>(W) };
+    // SAFETY: passed on to the caller.
+    unsafe { memory::around_store(target, W, align, || write_atomically(target, values)) }
+}
+
+#[inline]
+unsafe fn write_atomically<T: Copy, const W: usize>(target: *mut T, values: [T; W]) {
     // SAFETY: the caller vouches for `target`, and the units cover `values` exactly.
     unsafe {
         if align_of::<T>() >= 4 {
@@ -73,7 +72,7 @@ pub unsafe fn load_shared<T: Copy>(source: *const T) -> T {
     // Refuses a handle that was carried out of its block.
     shared_address(source.cast());
     // SAFETY: in the calling block's window, which only this OS thread touches.
-    unsafe { source.read_volatile() }
+    unsafe { load_volatile(source) }
 }
 
 #[inline]
@@ -81,7 +80,7 @@ pub unsafe fn load_shared<T: Copy>(source: *const T) -> T {
 pub unsafe fn store_shared<T: Copy>(target: *mut T, value: T) {
     shared_address(target.cast());
     // SAFETY: as for `load_shared`.
-    unsafe { target.write_volatile(value) }
+    unsafe { memory::around_store(target, 1, align_of::<T>(), || target.write_volatile(value)) }
 }
 
 /// Fixes the bits of a word that may hold padding.
@@ -102,14 +101,9 @@ pub fn __warpsmith_shared_array<Array, Site>() -> *mut u8 {
     shared::static_array(typeid::of::<(Array, Site)>(), layout)
 }
 
-/// The pointer behind an address in the calling block's shared window.
-#[track_caller]
-pub(super) fn shared_pointer<T>(address: u32) -> *mut T {
-    let pointer = shared::pointer_to(warpsmith_sim::thread::block_rank(), address).cast::<T>();
-    assert!(pointer.is_aligned(), "shared address {address} is not aligned to {}", align_of::<T>());
-    pointer
-}
-
 /// Says that the code at `caller` is given a `&mut T` to this element of global memory.
 #[inline(always)]
-pub fn note_exclusive<T>(_element: *mut T, _caller: &'static core::panic::Location<'static>) {}
+pub fn note_exclusive<T>(element: *mut T, caller: &'static core::panic::Location<'static>) {
+    // SAFETY: callers are about to make that reference, to a type for which any bytes are a value.
+    unsafe { memory::before_lending(element, caller) }
+}

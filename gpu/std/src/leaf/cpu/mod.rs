@@ -12,5 +12,3 @@ pub mod timing;
 pub mod tma;
 pub mod warp;
 pub mod wgmma;
-
-mod tensor_core;

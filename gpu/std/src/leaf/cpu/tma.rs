@@ -1,14 +1,15 @@
-//! A model of bulk tensor copies. A copy lands at once.
+//! Bulk tensor copies, through the simulator's model.
 
-use super::hopper::{cluster_rank, count};
-use crate::hopper::tma::{ROW_BYTES, RawTensorMap, swizzle};
+use super::hopper::cluster_rank;
+use crate::hopper::tma::RawTensorMap;
 use warpsmith_abi::TensorLayout;
-use warpsmith_sim::shared;
+use warpsmith_sim::model::tensor_copy;
+
+pub use tensor_copy::{commit as commit_stores, fence as fence_shared_writes};
 
 impl RawTensorMap {
     /// The map that the simulator understands.
     pub fn simulated(layout: TensorLayout) -> Self {
-        const { assert!(size_of::<TensorLayout>() <= size_of::<Self>()) };
         let mut map = Self([0; 16]);
         let [columns, rows] = layout.box_extent.map(u64::from);
         let head = [layout.address, layout.element_bytes.into(), columns, rows];
@@ -17,34 +18,16 @@ impl RawTensorMap {
         map
     }
 
-    /// Calls `copy` with each element's place in block `rank` and, if it is inside the array, in
-    /// global memory, and its size. Returns the bytes in the box.
-    #[track_caller]
-    fn for_each_element(
-        &self,
-        position: [i32; 3],
-        rank: u32,
-        address: u32,
-        copy: impl Fn(*mut u8, Option<*mut u8>, usize),
-    ) -> i32 {
-        let [start, size, columns, rows, width, height, matrices, row_pitch, matrix_pitch, ..] =
+    fn layout(&self) -> TensorLayout {
+        let [address, size, columns, rows, width, height, matrices, row_pitch, matrix_pitch, ..] =
             self.0;
-        let [x, y, z] = position.map(|coordinate| i64::from(coordinate) as u64);
-        assert!(address.is_multiple_of(8 * ROW_BYTES), "a box at {address} is not aligned to 1024");
-        assert!(
-            x.wrapping_mul(size).is_multiple_of(16),
-            "a box at column {x} is not aligned to 16 bytes"
-        );
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
-        {
-            let local = address + row as u32 * ROW_BYTES + (column * size) as u32;
-            let (x, y) = (x.wrapping_add(column), y.wrapping_add(row));
-            let global = (x < width && y < height && z < matrices)
-                .then(|| (start + x * size + y * row_pitch + z * matrix_pitch) as usize)
-                .map(core::ptr::with_exposed_provenance_mut);
-            copy(shared::pointer_to(rank, swizzle(local)), global, size as usize);
+        TensorLayout {
+            address,
+            element_bytes: size as u32,
+            extent: [width, height, matrices],
+            pitch: [row_pitch, matrix_pitch],
+            box_extent: [columns as u32, rows as u32],
         }
-        (rows * columns * size) as i32
     }
 }
 
@@ -64,31 +47,17 @@ pub unsafe fn multicast(
     barrier: u32,
     blocks: u16,
 ) {
-    for rank in (0..u16::BITS).filter(|rank| blocks >> rank & 1 == 1) {
-        // SAFETY: the map describes a live array, and the caller vouches for the shared memory.
-        unsafe {
-            let bytes =
-                map.for_each_element(position, rank, target, |local, global, size| match global {
-                    Some(global) => local.copy_from(global, size),
-                    None => local.write_bytes(0, size),
-                });
-            count(rank, barrier, 0, -bytes);
-        }
-    }
+    // SAFETY: a kernel's map describes an array that the launch borrows.
+    unsafe { tensor_copy::load(&map.layout(), position, target, barrier, blocks) }
 }
 
 #[track_caller]
 pub unsafe fn store(map: &RawTensorMap, position: [i32; 3], source: u32) {
-    map.for_each_element(position, cluster_rank(), source, |local, global, size| {
-        if let Some(global) = global {
-            // SAFETY: the caller vouches for both sides.
-            unsafe { global.copy_from(local, size) };
-        }
-    });
+    // SAFETY: as for a load, and the caller vouches that the array may be written.
+    unsafe { tensor_copy::store(&map.layout(), position, source) }
 }
 
-pub fn fence_shared_writes() {}
-
-pub fn commit_stores() {}
-
-pub fn wait_for_store_reads<const PENDING: usize>() {}
+#[track_caller]
+pub fn wait_for_store_reads<const PENDING: usize>() {
+    tensor_copy::wait(PENDING as u32, false);
+}

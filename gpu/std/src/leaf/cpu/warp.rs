@@ -2,14 +2,9 @@
 
 use super::memory::freeze;
 use crate::{WARP_SIZE, leaf::Shuffle};
-use warpsmith_sim::sync::{Word, warp_exchange};
+use warpsmith_sim::sync::{Word, warp_exchange, warp_shuffle};
 
-pub use warpsmith_sim::thread::lane;
-
-#[track_caller]
-pub fn sync(mask: u32) {
-    warp_exchange(mask, Word::new(0));
-}
+pub use warpsmith_sim::{sync::warp_barrier as sync, thread::lane};
 
 #[track_caller]
 pub fn ballot(mask: u32, vote: bool) -> u32 {
@@ -25,7 +20,8 @@ pub fn shuffle(mode: Shuffle, mask: u32, word: Word, operand: u32) -> Word {
         Shuffle::Down => lane + operand,
         Shuffle::Xor => lane ^ operand,
     };
-    warp_exchange(mask, word).get(source as usize).copied().unwrap_or(word)
+    let source = if source < WARP_SIZE { source } else { lane };
+    warp_shuffle(mask, word, source, matches!(mode, Shuffle::Up | Shuffle::Down))
 }
 
 /// The `word` of each lane of `mask`.
