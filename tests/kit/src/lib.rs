@@ -5,7 +5,7 @@
 
 use libtest_mimic::{Arguments, Trial};
 use std::process::ExitCode;
-use warpsmith::{Arch, Choice, Device, Error, Info, Options, Result};
+use warpsmith::{Arch, Choice, Device, Error, Info, Options, Result, testing};
 
 /// A test that runs on any device.
 pub type Test = fn(&Device) -> Result<()>;
@@ -30,10 +30,11 @@ impl Suite {
         self.on_simulator(None, tests).on_gpus(&Arch::DEFAULT, tests)
     }
 
-    /// Adds tests for the simulator, modelling a GPU of `arch` if one is given.
+    /// Adds tests for the checking simulator, modelling a GPU of `arch` if one is given.
     pub fn on_simulator(self, arch: Option<Arch>, tests: &[(&str, Test)]) -> Self {
         let label = arch.map_or("cpu".to_owned(), |arch| format!("cpu_{arch}"));
-        self.add(&label, Options { device: Choice::Cpu, arch, ..Options::default() }, true, tests)
+        let options = testing::options().expect("the environment's options are not valid");
+        self.add(&label, Options { device: Choice::Cpu, arch, ..options }, true, tests)
     }
 
     /// Adds tests for the first GPU, forced to each of `archs`.
@@ -58,6 +59,16 @@ impl Suite {
                 Ok(())
             })
         };
+        self.trials.extend(tests.into_iter().map(trial));
+        self
+    }
+
+    /// Adds tests that open their own devices.
+    pub fn fallible<T>(mut self, tests: impl IntoIterator<Item = (String, T)>) -> Self
+    where
+        T: FnOnce() -> Result<()> + Send + 'static,
+    {
+        let trial = |(name, test): (String, T)| Trial::test(name, move || Ok(test()?));
         self.trials.extend(tests.into_iter().map(trial));
         self
     }
