@@ -14,6 +14,7 @@ fn main() -> io::Result<()> {
         let hint = "the package has no PTX: make it with `cargo xtask package`";
         assert!(Path::new("prebuilt").exists(), "{hint}");
         println!("cargo::rerun-if-changed=prebuilt");
+        println!("cargo::rustc-env=WARPSMITH_PACKAGED=1");
         let image = r#"include!(concat!(env!("CARGO_MANIFEST_DIR"), "/prebuilt/kernels.rs"))"#;
         fs::write(out_dir.join("kernels.rs"), image)?;
     }

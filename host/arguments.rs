@@ -43,6 +43,7 @@ macro_rules! bind {
     ($bound:path, $parameter:ty, $raw:expr, $writes:literal, $view:expr => $($borrow:ty),*) => {$(
         // SAFETY: the borrow keeps the memory alive, is exclusive if the parameter is writable,
         // and is recorded.
+        #[diagnostic::do_not_recommend]
         unsafe impl<'a, T: $bound> Arg<'a, $parameter> for $borrow {
             fn bind(self, uses: &mut Uses<'a>) -> <$parameter as Param>::Raw {
                 let view: View<'a, T> = $view(self);

@@ -54,6 +54,7 @@ pub struct Image {
 
 pub struct Entry {
     pub name: &'static str,
+    pub parameters: &'static str,
     pub layout: u64,
     pub unit: usize,
 }

@@ -1,11 +1,11 @@
 //! Runs cargo to turn a kernel crate and all its dependencies into one unoptimised LLVM module.
 
 use crate::{Error, Result, Toolchain, error::InFile, toolchain};
-use cargo_metadata::Message;
+use cargo_metadata::{Message, MetadataCommand};
 use std::{
     env,
     ffi::OsString,
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -130,6 +130,13 @@ fn run(command: &mut Command) -> Result<String> {
         });
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// Where cargo builds the project that the crate in `folder` belongs to.
+pub fn target_dir(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf> {
+    let json = run(cargo(toolchain, folder).args(["metadata", "--no-deps", "--format-version=1"]))?;
+    let metadata = MetadataCommand::parse(json).map_err(io::Error::other).in_file(folder)?;
+    Ok(metadata.target_directory.into())
 }
 
 /// The workspace's manifest and lock file, which choose the versions of dependencies.

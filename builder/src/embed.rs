@@ -9,9 +9,10 @@ pub fn write(compiled: &Compiled, out_dir: &Path, name: &str) -> Result<()> {
     let (mut entries, mut units) = (String::new(), String::new());
     for (index, unit) in compiled.units.iter().enumerate() {
         for entry in &unit.entries {
-            let (kernel, layout) = (&entry.name, entry.layout);
-            entries +=
-                &format!("Entry {{ name: {kernel:?}, layout: {layout:#x}, unit: {index} }},\n");
+            let (kernel, parameters, layout) = (&entry.name, &entry.parameters, entry.layout);
+            entries += &format!(
+                "Entry {{ name: {kernel:?}, parameters: {parameters:?}, layout: {layout:#x}, unit: {index} }},\n"
+            );
         }
         units += "&[";
         for (arch, ptx) in &unit.ptx {

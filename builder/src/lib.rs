@@ -7,7 +7,11 @@
 //!
 //! rustc compiles the crate once, to unoptimised LLVM IR. Each kernel is then cut out, rewritten
 //! for the GPU, and optimised for each target. Kernels that an edit left alone are reused.
+//!
+//! The intermediate files are in `target/warpsmith`, or in `WARPSMITH_WORK_DIR` if that is set.
+//! Finished PTX is also kept in the user's cache folder, up to 512 MiB, for all projects.
 
+mod cache;
 mod cargo;
 mod cuda_builder;
 mod embed;
@@ -67,6 +71,8 @@ pub struct Unit {
 pub struct Entry {
     /// Its name in the PTX.
     pub name: String,
+    /// Its parameters as the Rust source has them.
+    pub parameters: String,
     /// The fingerprint of its parameters, as laid out on the GPU.
     pub layout: u64,
     /// The oldest target that it can be built for.
@@ -127,12 +133,20 @@ impl Builder {
         let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NotInBuildScript)?);
         // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out, and all profiles can share the work.
         let target_dir = out_dir.ancestors().nth(4).unwrap_or(&out_dir);
-        let compiled = self.compile(&target_dir.join("warpsmith"))?;
+        let compiled = self.compile(&work_dir(target_dir))?;
         println!("cargo::rerun-if-env-changed={}", toolchain::OVERRIDE);
         for input in &compiled.inputs {
             println!("cargo::rerun-if-changed={}", input.display());
         }
         Ok((compiled, out_dir))
+    }
+
+    /// Compiles the crate outside a build script, reusing what its project's own builds left.
+    pub fn compile_in_target(&self) -> Result<Compiled> {
+        let folder = &self.settings.folder;
+        let manifest = folder.join("Cargo.toml");
+        fs::metadata(&manifest).in_file(&manifest)?;
+        self.compile(&work_dir(&cargo::target_dir(&Toolchain::find()?, folder)?))
     }
 
     /// Compiles the crate, keeping intermediate files in `work_dir` for the next time.
@@ -144,7 +158,7 @@ impl Builder {
         let mut settings = self.settings.clone();
         settings.folder = settings.folder.canonicalize().in_file(&settings.folder)?;
         let mut hasher = DefaultHasher::new();
-        (&settings, &toolchain).hash(&mut hasher);
+        (&settings, toolchain.root()).hash(&mut hasher);
         let work_dir = std::path::absolute(work_dir).in_file(work_dir)?;
         let own_dir = work_dir.join(format!("crate-{:016x}", hasher.finish()));
         fs::create_dir_all(&own_dir).in_file(&own_dir)?;
@@ -155,7 +169,9 @@ impl Builder {
         let (text, inputs) = cargo::emit_ir(&toolchain, &settings, &work_dir, &own_dir)?;
         let parts = if settings.rust_cuda { vec![ir::whole(&text)?] } else { ir::split(&text)? };
         let units = parts.into_par_iter().map(|part| self.compile_part(&toolchain, part, &own_dir));
-        Ok(Compiled { archs: self.archs.clone(), units: units.collect::<Result<_>>()?, inputs })
+        let units = units.collect::<Result<_>>()?;
+        cache::trim().ok();
+        Ok(Compiled { archs: self.archs.clone(), units, inputs })
     }
 
     fn compile_part(&self, toolchain: &Toolchain, part: ir::Part, folder: &Path) -> Result<Unit> {
@@ -165,4 +181,8 @@ impl Builder {
             .collect::<Result<_>>()?;
         Ok(Unit { entries: part.entries, ptx })
     }
+}
+
+fn work_dir(target_dir: &Path) -> PathBuf {
+    env::var_os("WARPSMITH_WORK_DIR").map_or_else(|| target_dir.join("warpsmith"), PathBuf::from)
 }

@@ -2,6 +2,7 @@
 
 use crate::{
     Arch, Error, Result, Toolchain,
+    cache::Slot,
     error::InFile,
     ir::{self, Part, panic},
     toolchain,
@@ -19,23 +20,20 @@ const MAX_STATIC_SHARED_BYTES: u64 = 48 << 10;
 /// Functions that the driver supplies when it loads PTX.
 const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
-/// The PTX of `part`. It is reused from `folder` if it was last made from the same IR.
+/// The code that turns a part's IR into PTX, so that a change to it outdates the cache.
+const RECIPE: [&str; 2] = [include_str!("llvm.rs"), include_str!("ir/panic.rs")];
+
+/// The PTX of `part`, from the cache if the same IR was compiled before.
 pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> Result<String> {
-    let kernel = &part.entries[0].name;
-    let [source, optimised, ptx_path] = ["ll", "optimised.ll", "ptx"]
-        .map(|extension| folder.join(format!("{kernel}.{arch}.{extension}")));
     let target = [format!("-mcpu={arch}"), format!("-mattr=+ptx{}", arch.ptx_version())];
-    let ir = format!(
-        "; {target:?} {OPT_ARGUMENTS:?} {JOIN_ARGUMENTS:?} {LLC_ARGUMENTS:?}\n{}",
-        part.for_arch(arch)
-    );
-    if fs::read_to_string(&source).is_ok_and(|previous| previous == ir)
-        && let Ok(ptx) = fs::read_to_string(&ptx_path)
-    {
+    let ir = part.for_arch(arch);
+    let slot = Slot::new((RECIPE, toolchain.release(), &target, &part.exports, &ir));
+    if let Some(ptx) = slot.read() {
         return Ok(ptx);
     }
-    // Absent until all went well, so that a failed or interrupted build is not reused.
-    fs::remove_file(&ptx_path).ok();
+    let kernel = &part.entries[0].name;
+    let [source, optimised] =
+        ["ll", "optimised.ll"].map(|extension| folder.join(format!("{kernel}.{arch}.{extension}")));
     fs::write(&source, ir).in_file(&source)?;
 
     let run = |command: &mut Command| {
@@ -73,9 +71,9 @@ pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> 
     if part.entries.len() == 1 && bytes > MAX_STATIC_SHARED_BYTES {
         return Err(Error::TooMuchShared { kernel: kernel.clone(), bytes });
     }
-    fs::write(&optimised, &ptx)
-        .and_then(|()| fs::rename(&optimised, &ptx_path))
-        .in_file(&ptx_path)?;
+    slot.write(&ptx).ok();
+    // The IR is large, and stays only after a failure.
+    [source, optimised].iter().try_for_each(|file| fs::remove_file(file).in_file(file))?;
     Ok(ptx)
 }
 

@@ -18,6 +18,8 @@ pub(crate) const OVERRIDE: &str = "WARPSMITH_TOOLCHAIN";
 pub struct Toolchain {
     root: PathBuf,
     llvm_tools: PathBuf,
+    /// What `rustc -vV` says.
+    release: String,
 }
 
 impl Toolchain {
@@ -59,6 +61,10 @@ impl Toolchain {
         conda_arguments(Self::cache_prefix(), &packages)
     }
 
+    pub(crate) fn release(&self) -> &str {
+        &self.release
+    }
+
     pub(crate) fn rust_tool(&self, name: &str) -> PathBuf {
         self.root.join("bin").join(name).with_extension(env::consts::EXE_EXTENSION)
     }
@@ -81,7 +87,8 @@ impl Toolchain {
             return Err(format!("the toolchain in {} is {release}", root.display()));
         }
         let rustlib = root.join("lib/rustlib");
-        let toolchain = Self { llvm_tools: rustlib.join(field("host: ")).join("bin"), root };
+        let toolchain =
+            Self { llvm_tools: rustlib.join(field("host: ")).join("bin"), root, release: about };
         let parts = [
             ("rust-src", rustlib.join("src/rust/library")),
             ("llvm-tools", toolchain.llvm_tool("opt")),

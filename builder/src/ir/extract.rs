@@ -28,7 +28,7 @@ struct Extractor<'a> {
 }
 
 pub fn extract<'a>(index: &'a Index<'a>, entry_points: &[&'a str]) -> Result<Extracted> {
-    let text = index.header.join("\n") + "\n";
+    let (mut header, text) = (index.header.join("\n") + "\n", String::new());
     let mut extractor =
         Extractor { index, new_names: HashMap::new(), queue: VecDeque::new(), text };
     for name in entry_points.iter().chain(&ROOTS) {
@@ -41,6 +41,10 @@ pub fn extract<'a>(index: &'a Index<'a>, entry_points: &[&'a str]) -> Result<Ext
         if item.starts_with("define ") {
             extractor.copy(&function::rewrite(index, name, &mut additions)?)?;
             functions.push(name);
+        } else if item.starts_with('%') {
+            // A type must be defined before the code that uses it.
+            references(item).for_each(|(_, inner)| _ = extractor.reach(inner));
+            header.extend([item, "\n"]);
         } else if lower::is_shared_static(item) {
             extractor.text += &lower::shared_static(name, item)?;
         } else if item.starts_with('!') {
@@ -61,8 +65,8 @@ pub fn extract<'a>(index: &'a Index<'a>, entry_points: &[&'a str]) -> Result<Ext
         }
     }
     let first_free_node = extractor.new_names.len();
-    let text =
-        additions.complete(extractor.text, first_free_node) + &panic::definitions(&functions);
+    let text = additions.complete(header + &extractor.text, first_free_node)
+        + &panic::definitions(&functions);
     exports.extend(additions.entries.iter().map(|entry| entry.name.clone()));
     Ok(Extracted { part: Part { entries: additions.entries, exports, text }, has_mutable_static })
 }

@@ -73,7 +73,13 @@ pub fn rewrite(index: &Index<'_>, name: &str, additions: &mut Additions) -> Resu
                 let arch = *Arch::ALL
                     .get(arch as usize)
                     .ok_or_else(|| unexpected("a known target", line))?;
-                additions.entries.push(Entry { name: name[1..].to_owned(), layout, arch });
+                let parameters = index.text(&format!("{}{}", marker::PARAMETERS, &name[1..]));
+                additions.entries.push(Entry {
+                    name: name[1..].to_owned(),
+                    parameters,
+                    layout,
+                    arch,
+                });
                 entry = Some(launch_bounds(block, max_threads, min_blocks, cluster));
             }
             Some(Marker::Slot { size, align }) => slots.push((size, align)),

@@ -6,9 +6,9 @@ use std::collections::HashMap;
 
 #[derive(Default)]
 pub struct Index<'a> {
-    /// The target and the named types.
+    /// The target.
     pub header: Vec<&'a str>,
-    /// Functions, globals and metadata by their name with its sigil, as in `@f` or `!7`.
+    /// Functions, globals, types and metadata by their name with its sigil, as in `@f` or `!7`.
     pub items: HashMap<&'a str, &'a str>,
     /// What is between the braces of each attribute group, by its name, as in `#3`.
     pub attributes: HashMap<&'a str, &'a str>,
@@ -32,10 +32,23 @@ impl<'a> Index<'a> {
         Ok(index)
     }
 
+    /// The text in a static array of bytes, or nothing if there is none of that name.
+    pub fn text(&self, name: &str) -> String {
+        let literal = self.items.get(name).and_then(|item| item.split('"').nth(1));
+        // LLVM writes a backslash as two, and other special bytes as one and two hex digits.
+        let literal = literal.unwrap_or_default().replace(r"\\", r"\5C");
+        let mut pieces = literal.split('\\');
+        let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+        for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {
+            bytes.extend(u8::from_str_radix(digits, 16).into_iter().chain(rest.bytes()));
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
     fn add(&mut self, item: &'a str) -> Result<()> {
         let starts_with =
             |prefixes: &[&str]| prefixes.iter().any(|prefix| item.starts_with(prefix));
-        if starts_with(&["target ", "module asm ", "%"]) {
+        if starts_with(&["target ", "module asm "]) {
             self.header.push(item);
         } else if starts_with(&["define ", "declare "]) {
             let name = references(item).map(|(_, name)| name).find(|name| name.starts_with('@'));
@@ -44,7 +57,7 @@ impl<'a> Index<'a> {
             if item.starts_with("define void") && item.contains(marker::ENTRY) {
                 self.entry_points.push(name);
             }
-        } else if starts_with(&["@", "!"]) {
+        } else if starts_with(&["@", "!", "%"]) {
             let (name, _) =
                 item.split_once(" = ").ok_or_else(|| unexpected("a definition", item))?;
             self.items.insert(name, item);
@@ -59,7 +72,7 @@ impl<'a> Index<'a> {
     }
 }
 
-/// Each global, numbered metadata node and attribute group that `text` names, with its offset.
+/// Each global, named value or type, numbered metadata node and attribute group that `text` names, with its offset.
 pub fn references(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let bytes = text.as_bytes();
     let end_of = move |from: usize, inside: fn(u8) -> bool| {
@@ -78,8 +91,8 @@ pub fn references(text: &str) -> impl Iterator<Item = (usize, &str)> {
             let (end, is_reference) = match (bytes.get(start)?, bytes.get(start + 1)) {
                 (b'"', _) => (after_string(start), false),
                 (b';', _) => (end_of(start, |byte| byte != b'\n'), false),
-                (b'@', Some(b'"')) => (after_string(start + 1), true),
-                (b'@', _) => (
+                (b'@' | b'%', Some(b'"')) => (after_string(start + 1), true),
+                (b'@', _) | (b'%', Some(b'A'..=b'Z' | b'a'..=b'z' | b'_')) => (
                     end_of(start + 1, |byte| {
                         byte.is_ascii_alphanumeric() || b"-_.$".contains(&byte)
                     }),

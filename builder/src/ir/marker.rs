@@ -6,6 +6,8 @@ use crate::Result;
 pub const ARCH: &str = "@__warpsmith_arch";
 /// The markers that stay calls, to functions which the builder supplies.
 pub const SUPPLIED: [&str; 4] = [ARCH, panic::MARKER, panic::FORMAT, panic::OBJECT_SIZE];
+/// Followed by a kernel's name, the static that holds its parameter list as text.
+pub const PARAMETERS: &str = "@warpsmith_parameters_";
 pub const ENTRY: &str = "@__warpsmith_entry(";
 /// Functions with this in their name are kept from rustc's inliner only, and LLVM's must inline them.
 pub const INLINE_LATE: &str = "__warpsmith_";

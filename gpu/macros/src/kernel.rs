@@ -5,7 +5,7 @@ use crate::{
     options::Options,
     parameter::{Parameter, hidden},
 };
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, GenericParam, Ident, ItemFn, Result, ReturnType, Visibility, ext::IdentExt};
 
@@ -26,8 +26,7 @@ pub fn expand(options: &Options, function: &ItemFn) -> Result<TokenStream> {
     let mut output = kernel_type(options, function, &parameters);
     output.extend(host_function(function, &parameters));
     let slot_count = parameters.iter().map(|parameter| parameter.slot_types().len()).sum();
-    output
-        .extend(instances.iter().map(|generics| entry(&function.sig.ident, generics, slot_count)));
+    output.extend(instances.iter().map(|generics| entry(function, generics, slot_count)));
     Ok(output)
 }
 
@@ -139,9 +138,10 @@ fn host_function(function: &ItemFn, parameters: &[Parameter]) -> TokenStream {
 }
 
 /// One instance: its name, and the function that the builder turns into a PTX entry point.
-fn entry(name: &Ident, generics: &TokenStream, slot_count: usize) -> TokenStream {
-    let library = crate::library();
+fn entry(function: &ItemFn, generics: &TokenStream, slot_count: usize) -> TokenStream {
+    let (library, name) = (crate::library(), &function.sig.ident);
     let symbol = symbol(name, generics);
+    let described = parameter_text(function, &symbol);
     let kernel = quote!(<#name #generics as #library::Kernel>);
     let slots: Vec<Ident> = (0..slot_count).map(|index| format_ident!("slot{index}")).collect();
     let indices = 0..slot_count;
@@ -153,6 +153,8 @@ fn entry(name: &Ident, generics: &TokenStream, slot_count: usize) -> TokenStream
 
         #[cfg(target_arch = "nvptx64")]
         const _: () = {
+            #described
+
             #[unsafe(export_name = #symbol)]
             unsafe extern "C" fn __warpsmith_entry_point(#(#slots: *const u8),*) {
                 // SAFETY: the builder makes each pointer refer to a parameter of its slot's layout.
@@ -173,6 +175,7 @@ fn untyped(options: &Options, function: &ItemFn, parameters: &[Parameter]) -> Re
     }
     let (library, name, bounds) = (crate::library(), &function.sig.ident, options.bounds());
     let symbol = name.unraw().to_string();
+    let described = parameter_text(function, &symbol);
     let types: Vec<_> =
         parameters.iter().map(Parameter::untyped_slot_types).collect::<Result<_>>()?;
     let types = types.concat();
@@ -186,6 +189,8 @@ fn untyped(options: &Options, function: &ItemFn, parameters: &[Parameter]) -> Re
 
         #[cfg(target_arch = "nvptx64")]
         const _: () = {
+            #described
+
             #[unsafe(export_name = #symbol)]
             #[allow(unused_variables)]
             unsafe extern "C" fn __warpsmith_entry_point(#(#names: *const u8),*) {
@@ -200,6 +205,30 @@ fn untyped(options: &Options, function: &ItemFn, parameters: &[Parameter]) -> Re
             }
         };
     })
+}
+
+/// A static from which the builder reads the parameter list, for `warpsmith inspect`.
+fn parameter_text(function: &ItemFn, symbol: &str) -> TokenStream {
+    let inputs = function.sig.inputs.iter().map(|input| input.to_token_stream().to_string());
+    let words: Vec<_> =
+        inputs.map(|input| input.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let spacing = [
+        (" :", ":"),
+        (":: ", "::"),
+        ("& ", "&"),
+        ("* ", "*"),
+        (" <", "<"),
+        ("< ", "<"),
+        (" >", ">"),
+    ];
+    let text =
+        spacing.iter().fold(words.join(", "), |text, (wide, tight)| text.replace(wide, tight));
+    let (bytes, len) = (Literal::byte_string(text.as_bytes()), text.len());
+    let name = format!("warpsmith_parameters_{symbol}");
+    quote! {
+        #[unsafe(export_name = #name)]
+        static __WARPSMITH_PARAMETERS: [u8; #len] = *#bytes;
+    }
 }
 
 /// `fill` with `<f32>` is `fill_f32`. A minus sign becomes `m`, so that 1 and -1 differ.

@@ -41,6 +41,8 @@ impl<T: DeviceCopy> Out<T> {
     #[track_caller]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut T)> {
         let (Span { start, len }, caller) = (self.0, core::panic::Location::caller());
+        // SAFETY: a span's address is not null. Knowing so saves a test of each `Option<&mut T>`.
+        unsafe { core::hint::assert_unchecked(!start.is_null()) };
         let (mut next, stride) = (thread::global_rank(), thread::global_count());
         core::iter::from_fn(move || {
             let index = next;
