@@ -1,0 +1,7 @@
+//! The kernels of the gallery.
+#![no_std]
+
+pub mod nbody;
+pub mod raytrace;
+pub mod stumbles;
+pub mod twins;
