@@ -281,7 +281,7 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         uses: &Uses<'_>,
     ) -> Result<()> {
         let mut arguments = Arguments::default();
-        arguments.push::<Job>(Tracked(*job, uses));
+        arguments.push::<Job>("job", Tracked(*job, uses));
         arguments.push_value(self.function);
         // SAFETY: every matmul kernel waits for the previous one.
         let grid = unsafe { grid.overlapping() };
