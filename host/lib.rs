@@ -52,3 +52,12 @@ pub use tensor_map::TensorMap;
 pub use total::*;
 pub use warpsmith_sim as sim;
 pub use warpsmith_std::{Arch, DeviceCopy, Dim3, Instance, bf16, call::Call, f16, number::Number};
+
+/// The manual's examples are compiled and run as doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/host-api.md")]
+    struct HostApi;
+    #[doc = include_str!("../docs/interop.md")]
+    struct Interop;
+}

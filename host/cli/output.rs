@@ -104,6 +104,7 @@ impl Target {
     fn open(path: &Path) -> Result<Self> {
         let is_archive = path.extension().is_some_and(|end| end == "npz" || end == "safetensors");
         ensure!(!is_archive, "results are .npy files");
+        ensure!(!path.as_os_str().as_encoded_bytes().ends_with(b"/"), "it names a directory");
         let Ok(existing) = fs::metadata(path) else {
             return Ok(Self::Replaced(AtomicWriteFile::open(path)?));
         };

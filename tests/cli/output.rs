@@ -55,6 +55,7 @@ fn bad_destinations_are_named() {
     let folder = Folder::new();
     folder.refuses("fill --len 1 -o absent/out.npy", &["absent/out.npy", "No such file"]);
     folder.refuses("fill --len 1 -o .", &["directory"]);
+    folder.refuses("fill --len 1 -o new/", &["directory"]);
     folder.refuses("fill --len 1 -o out.npz", &["out.npz", ".npy files"]);
 }
 
