@@ -16,6 +16,9 @@ fn main() -> ExitCode {
         refusals::another_devices_buffer_is_refused,
         soak::mixed_operations_from_eight_threads,
     ];
-    let with_a_driver = named![refusals::a_bad_gpu_number_is_named];
+    let with_a_driver = named![
+        refusals::a_bad_gpu_number_is_named,
+        refusals::refused_ptx_comes_with_the_drivers_log
+    ];
     (Suite::default().everywhere(&anywhere)).on_gpus(&[Arch::Sm75], &with_a_driver).run()
 }
