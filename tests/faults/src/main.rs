@@ -14,6 +14,7 @@ fn main() -> ExitCode {
         lifetimes::resources_outlive_their_device_on_other_threads,
         refusals::running_out_of_memory_is_survived,
         refusals::another_devices_buffer_is_refused,
+        refusals::impossible_launches_are_refused,
         soak::mixed_operations_from_eight_threads,
     ];
     let with_a_driver = named![

@@ -1,10 +1,11 @@
 //! Requests that cannot be met.
 
 use warpsmith::{
-    Arch, Device, Embedded, Error, Grid, Info, Instance, Result,
+    Arch, BuiltIn, Device, Embedded, Error, Grid, Info, Instance, Result,
     image::{Entry, Image},
 };
 use warpsmith_kernels::vector::fill::fill_with;
+use warpsmith_std::Kernel;
 
 pub fn running_out_of_memory_is_survived(device: &Device) -> Result<()> {
     for (len, size) in [(1 << 48, "1048576.0 GiB"), (usize::MAX, "68719476736.0 GiB")] {
@@ -58,5 +59,21 @@ pub fn refused_ptx_comes_with_the_drivers_log(device: &Device) -> Result<()> {
     assert!(matches!(&error, Error::PtxRefused { log, .. } if log.contains("99.0")), "{error}");
     assert!(error.to_string().contains("update the NVIDIA driver"), "{error}");
     assert_eq!(device.sum(&buffer)?, 0.0);
+    Ok(())
+}
+
+pub fn impossible_launches_are_refused(device: &Device) -> Result<()> {
+    let (module, mut buffer) = (device.load(BuiltIn)?, device.zeros::<f32>(1)?);
+    let cases = [
+        (Grid::blocks((1, 65_536)), "65536"),
+        (Grid::blocks(1_usize << 32), "4294967296"),
+        (Grid::blocks(1).block(2048), "2048"),
+    ];
+    for (grid, value) in cases {
+        let error = module.launch(grid, fill_with::<f32>(1.0, &mut buffer)).unwrap_err();
+        assert!(matches!(error, Error::BadLaunch { .. }), "{error}");
+        assert!(error.to_string().contains(value), "{error}");
+    }
+    assert_eq!(device.download(&buffer)?, [0.0]);
     Ok(())
 }
