@@ -21,17 +21,44 @@ impl Simulator {
         shape: &Shape,
         call: &Call<'_, K>,
     ) -> Result<()> {
-        let Shape { grid, block, shared_bytes } = *shape;
+        let Shape { grid, block, shared_bytes, .. } = *shape;
         let arch = context.forced_arch.unwrap_or(Arch::Sm90a);
-        let launch = Launch { grid, block, cluster: K::BOUNDS.cluster, shared_bytes, arch };
-        let (slots, buffers) = (call.slots(), call.uses().iter().map(buffer).collect());
+        let launch =
+            Launch { grid, block, cluster: K::BOUNDS.cluster, shared_bytes, arch, overlaps: false };
+        let slots = call.slots();
+        let start = slots.first().map_or(0, |slot| slot.expose_provenance());
+        let addresses = start..start + call.parameter_bytes();
+        let arguments =
+            Buffer { name: Buffer::ARGUMENTS, addresses, element_bytes: 1, writable: false };
+        let buffers = call.uses().iter().map(buffer).chain([arguments]).collect();
         let first_slot = slots.as_ptr().expose_provenance();
+        let run = entry_point::<K>();
         // SAFETY: passed on to the caller. Threads only read the slots, which outlive the run.
         let outcome = unsafe {
-            self.0.run(launch, buffers, &|| K::run(std::ptr::with_exposed_provenance(first_slot)))
+            self.0.run(launch, buffers, &|| run(std::ptr::with_exposed_provenance(first_slot)))
         };
         outcome.map_err(|fault| error(K::NAME, fault))
     }
+}
+
+/// The kernel, in the build that suits this CPU. Both builds give the same bits.
+///
+/// On baseline x86-64 every `mul_add` is a library call. Debug builds gain little and
+/// tensor-core kernels have few, so those are spared the time that a second build takes.
+fn entry_point<K: Instance>() -> unsafe fn(*const *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    if const {
+        !cfg!(any(target_feature = "fma", debug_assertions)) && matches!(K::BOUNDS.arch, Arch::Sm75)
+    } && is_x86_feature_detected!("fma")
+    {
+        #[target_feature(enable = "fma")]
+        unsafe fn with_fma<K: Instance>(slots: *const *const u8) {
+            // SAFETY: passed on to the caller.
+            unsafe { K::run(slots) }
+        }
+        return with_fma::<K>;
+    }
+    K::run
 }
 
 fn buffer(used: &Use<'_>) -> Buffer {

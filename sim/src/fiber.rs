@@ -12,7 +12,7 @@ use std::{
 };
 
 /// A GPU thread's largest stack. Pages are committed when touched, and a guard page ends it.
-const STACK_BYTES: usize = 512 << 10;
+pub(crate) const STACK_BYTES: usize = 512 << 10;
 /// Stacks that an OS thread keeps between launches.
 const KEPT_STACKS: usize = 2048;
 

@@ -17,6 +17,8 @@ pub struct Launch {
     pub shared_bytes: usize,
     /// The target that the kernel is told it runs on.
     pub arch: Arch,
+    /// Whether a GPU could start the kernel before the previous one has ended.
+    pub overlaps: bool,
 }
 
 /// Global memory that a launch is given.
@@ -30,6 +32,11 @@ pub struct Buffer {
     pub element_bytes: usize,
     /// Whether the kernel may write to it.
     pub writable: bool,
+}
+
+impl Buffer {
+    /// The name of the buffer that holds the kernel's arguments themselves.
+    pub const ARGUMENTS: &str = "(arguments)";
 }
 
 /// A thread's number in its cluster. Each block starts a new warp, so `id / 32` numbers the warps.

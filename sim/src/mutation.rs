@@ -44,6 +44,8 @@ pub enum StepKind {
     MultiplyFence,
     /// `wgmma::wait`.
     MultiplyWait,
+    /// `wait_for_previous_kernel`.
+    KernelWait,
 }
 
 impl fmt::Display for Step {

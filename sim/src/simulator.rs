@@ -41,6 +41,8 @@ impl Simulator {
             let work = |_| Scheduler::new(launch, &queue, None).run(kernel);
             return (0..queue.workers()).into_par_iter().try_for_each(work);
         }
+        #[cfg(unix)]
+        report::crash::explain_crashes();
         let mut records = self.records.lock();
         let global = Global::new(self.settings, buffers, mem::take(&mut *records));
         let global = Rc::new(RefCell::new(global));

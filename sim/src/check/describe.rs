@@ -122,6 +122,13 @@ impl Checker {
     }
 
     #[cold]
+    pub(super) fn overtakes(&self, place: &str, access: &Access) -> Box<Fault> {
+        let message = format!("the previous kernel may still be using {place}");
+        Fault::new(FaultKind::MissingWait, message, self.site_of(access))
+            .help("an overlapping launch must call `wait_for_previous_kernel` first")
+    }
+
+    #[cold]
     pub(super) fn outlived(&self, rank: u32, visitor: &Access) -> Box<Fault> {
         let block = self.launch.block_index(self.order.cluster.into(), rank);
         let message = format!("block {block} may end while its shared memory is still in use");

@@ -5,7 +5,8 @@ use super::{
     poison, shadow::History,
 };
 use crate::{
-    AdviceKind, Caller, Fault, FaultKind, launch::ThreadId, memory::Scope, shared, thread::Thread,
+    AdviceKind, Buffer, Caller, Fault, FaultKind, launch::ThreadId, memory::Scope, shared,
+    thread::Thread,
 };
 use std::{ops::Range, ptr};
 use warpsmith_abi::WARP_SIZE;
@@ -178,6 +179,12 @@ impl Checker {
         };
         let Region { buffer, is_fresh, shadow } = &mut global.regions[index];
         let place = |address| describe::global_place(buffer, address);
+        if self.launch.overlaps && buffer.name != Buffer::ARGUMENTS {
+            let known = &self.order.known(access.first_thread()).local;
+            if known.run_at(Agent::PreviousKernel.key(0)).0 == 0 {
+                return Err(self.overtakes(&place(extent.address), &access));
+            }
+        }
         if !access.kind.is_atomic() {
             thread.cluster.advanced.set(true);
         }

@@ -27,6 +27,8 @@ pub(crate) enum Agent {
     StoreWrites,
     /// A warpgroup's wgmma groups, by its first thread.
     Multiplies,
+    /// The stream's previous kernel, which has number 0 and one epoch.
+    PreviousKernel,
 }
 
 impl Agent {

@@ -47,7 +47,9 @@ impl Checker {
             unsafe { element.copy_from(probe.as_ptr(), probe.len()) };
         }
         let pending = &mut self.pending[thread.id as usize];
-        if probe.is_some() || self.suspect_input.is_some() || pending.last_multiply().is_some() {
+        let may_get_poison = self.suspect_input.is_some() || pending.last_multiply().is_some();
+        let is_listed = pending.lent.last().is_some_and(|it| it.extent.address == extent.address);
+        if probe.is_some() || may_get_poison && !is_listed {
             pending.lent.push(Lent { extent, at, probe });
         }
         Ok(())

@@ -1,6 +1,8 @@
 //! What the simulator tells its user: faults and advice.
 
 mod advice;
+#[cfg(unix)]
+pub(crate) mod crash;
 mod render;
 mod stall;
 mod unwind;

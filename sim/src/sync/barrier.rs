@@ -4,7 +4,7 @@
 
 use crate::{
     Caller, Fault, FaultKind, StepKind,
-    check::Knowledge,
+    check::{Agent, Knowledge},
     launch::ThreadId,
     thread::{self, Reason, Thread, fail},
 };
@@ -67,14 +67,6 @@ impl Barrier {
         self.first.set(Some(first));
         first
     }
-
-    fn order_group(&self, thread: &Thread) {
-        thread.tell(|checker| {
-            let mut waiters = self.waiters.borrow_mut();
-            waiters.sort_unstable();
-            checker.order.synchronise(waiters.iter().copied(), self.released.take());
-        });
-    }
 }
 
 /// Waits for the whole block, and returns how many of its threads voted true.
@@ -135,32 +127,50 @@ fn named(thread: &Thread, id: u32, threads: u32) -> &Barrier {
     barrier
 }
 
+/// Counts the calling warp, as one, towards barrier `id`. Returns the generation that it joined.
+#[track_caller]
+fn arrive_as_warp(thread: &Thread, id: u32, threads: u32, waits: bool) -> u64 {
+    let mut generation = 0;
+    let barrier = named(thread, id, threads);
+    thread.warp().meeting.attend(thread, &mut generation, |lanes| {
+        lanes.into_iter().for_each(|generation| *generation = barrier.generation.get());
+        barrier.arrived.update(|arrived| arrived + WARP_SIZE);
+        let is_reached = barrier.arrived.get() >= threads;
+        thread.tell(|checker| {
+            let (mut waiters, first) = (barrier.waiters.borrow_mut(), thread.id - thread.lane());
+            for id in first..first + WARP_SIZE {
+                match waits {
+                    true => waiters.push(id),
+                    false => barrier.released.borrow_mut().join(&checker.order.release(id)),
+                }
+            }
+            if is_reached {
+                waiters.sort_unstable();
+                checker.order.synchronise(waiters.iter().copied(), barrier.released.take());
+            }
+        });
+        if is_reached {
+            barrier.open();
+        }
+    });
+    generation
+}
+
 /// Waits until `threads` threads have arrived at barrier `id`.
 #[track_caller]
 pub fn named_barrier(id: u32, threads: u32) {
     let thread = thread::current();
-    if thread.omits(StepKind::GroupBarrier) {
-        return;
+    if !thread.omits(StepKind::GroupBarrier) {
+        let joined = arrive_as_warp(thread, id, threads, true);
+        let generation = &thread.block.barriers[id as usize].generation;
+        thread.wait_until(Reason::GroupBarrier { id, threads }, || generation.get() != joined);
     }
-    let barrier = named(thread, id, threads);
-    thread.tell(|_| barrier.waiters.borrow_mut().push(thread.id));
-    let why = Reason::GroupBarrier { id, threads };
-    barrier.pass(thread, why, || threads, || barrier.order_group(thread));
 }
 
 /// Counts towards barrier `id` without waiting for it.
 #[track_caller]
 pub fn named_arrive(id: u32, threads: u32) {
-    let thread = thread::current();
-    // A warp arrives as one, so no lane can run ahead and be counted twice.
-    super::warp_exchange(u32::MAX, super::Word::new(0));
-    let barrier = named(thread, id, threads);
-    thread.tell(|checker| barrier.released.borrow_mut().join(&checker.order.release(thread.id)));
-    barrier.arrived.update(|arrived| arrived + 1);
-    if barrier.arrived.get() >= threads {
-        barrier.order_group(thread);
-        barrier.open();
-    }
+    arrive_as_warp(thread::current(), id, threads, false);
 }
 
 /// Waits for every block of the cluster.
@@ -176,4 +186,13 @@ pub fn cluster_barrier() {
     let opening =
         || thread.tell(|checker| checker.order.synchronise(everyone(), Knowledge::default()));
     cluster.barrier.pass(thread, Reason::ClusterBarrier, live, opening);
+}
+
+/// Waits for the stream's previous kernel, which here has always ended.
+#[track_caller]
+pub fn wait_for_previous_kernel() {
+    let thread = thread::current();
+    if thread.cluster.launch.overlaps && !thread.omits(StepKind::KernelWait) {
+        thread.tell(|it| it.order.known_mut(thread.id).learn(Agent::PreviousKernel, 0, 1));
+    }
 }

@@ -3,14 +3,13 @@
 use warpsmith_sim::model::{mbarrier, warp_matrix};
 
 pub use warpsmith_sim::{
-    model::mbarrier::publish as publish_barriers, sync::cluster_barrier as sync_cluster,
+    model::mbarrier::publish as publish_barriers,
+    sync::{cluster_barrier as sync_cluster, wait_for_previous_kernel},
     thread::block_rank as cluster_rank,
 };
 
-/// Simulated kernels never overlap.
+/// Simulated kernels never overlap, though the checks treat them as if they might.
 pub fn release_next_kernel() {}
-
-pub fn wait_for_previous_kernel() {}
 
 #[track_caller]
 pub unsafe fn store_tiles(row: u32, tiles: [u32; 4]) {
