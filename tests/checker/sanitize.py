@@ -20,8 +20,8 @@ HANGING = {
     "multiply_by_half_a_warp",
     "too_many_bytes_expected",
 }
-BATCHES = 3
-SECONDS = "15"
+BATCHES = 2
+SECONDS = "22"
 REPORT = re.compile(r"^=+ (?!COMPUTE-SANITIZER|\w+ SUMMARY|Target app|Error: process|Program hit)\S", re.M)
 
 binary, logs = sys.argv[1], Path(sys.argv[2])
@@ -30,6 +30,8 @@ binary, logs = sys.argv[1], Path(sys.argv[2])
 def run(tool, verb, names):
     """Maps each name to what the tool said. A fault ends its process, so the rest get a new one."""
     wrapper = [] if tool == "gpu" else ["compute-sanitizer", "--tool", tool, "--print-limit", "0"]
+    # Without a gap, an overrun lands in the next buffer and goes unseen.
+    wrapper += ["--padding", "256"] if tool == "memcheck" else []
     verdicts = {}
     while names:
         done = subprocess.run(
@@ -56,7 +58,7 @@ logs.mkdir(parents=True, exist_ok=True)
 cases = subprocess.check_output([binary, "plant"], text=True).split()
 ending = [name for name in cases if name not in HANGING]
 jobs = [(tool, "plant", ending[first::BATCHES]) for tool in TOOLS for first in range(BATCHES)]
-jobs += [(tool, "repair", cases) for tool in TOOLS[1:]]
+jobs += [(tool, "repair", cases[first::2]) for tool in TOOLS[1:] for first in range(2)]
 results = {}
 with ThreadPoolExecutor(len(jobs)) as pool:
     for part in pool.map(lambda job: run(*job), jobs):

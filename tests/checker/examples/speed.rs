@@ -1,7 +1,7 @@
 //! Times the simulator on a 256-thread tree sum in shared memory. `speed.py` does so for Numba's.
 
 use checker_kernels::ordinary::tree_sum;
-use std::time::Instant;
+use cpu_time::ProcessTime;
 use warpsmith::{Choice, Device, Options, Result, sim::Settings};
 
 warpsmith::embed_kernels!(Kernels);
@@ -17,13 +17,16 @@ fn main() -> Result<()> {
         let (module, x) = (device.load(Kernels)?, device.upload(&values)?);
         let mut rates = Vec::new();
         for _ in 0..5 {
-            let (mut sums, start) = (device.alloc(THREADS / 256)?, Instant::now());
+            let (mut sums, start) = (device.alloc(THREADS / 256)?, ProcessTime::now());
             module.launch(THREADS, tree_sum(&x, &mut sums))?;
             rates.push(THREADS as f64 / start.elapsed().as_secs_f64());
             assert_eq!(device.download(&sums)?, expected);
         }
         rates.sort_by(f64::total_cmp);
-        println!("{name}: {:.0} threads/s ({:.0} to {:.0})", rates[2], rates[0], rates[4]);
+        println!(
+            "{name}: {:.0} threads per CPU second ({:.0} to {:.0})",
+            rates[2], rates[0], rates[4]
+        );
     }
     Ok(())
 }

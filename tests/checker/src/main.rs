@@ -7,6 +7,7 @@ mod conformance;
 mod identity;
 mod models;
 mod mutants;
+mod oracle;
 mod planted;
 mod reports;
 mod resources;
@@ -68,7 +69,7 @@ fn suite() -> Suite {
     ];
     let identical = named![identity::user_kernels, identity::built_in_operations];
     let on_own_simulators = named![
-        mutants::every_step_of_a_reduction_is_needed,
+        oracle::random_programs_race_exactly_when_plain_clocks_say,
         reports::a_race_shows_both_lines_both_threads_and_the_element,
         reports::global_memory_is_named_by_parameter_and_index,
         reports::impossible_launches_are_refused,
@@ -83,6 +84,13 @@ fn suite() -> Suite {
     ];
     let planted =
         planted::CASES.iter().map(|case| (format!("planted::{}", case.name), || case.verify()));
+    let mutants: [(_, fn() -> Result<()>); _] = [
+        ("whole_reductions", mutants::whole_reductions),
+        ("axis_reductions_and_scans", mutants::axis_reductions_and_scans),
+        ("portable_matmul", mutants::portable_matmul),
+        ("ampere_matmul", mutants::ampere_matmul),
+        ("hopper_matmul", mutants::hopper_matmul),
+    ];
     Suite::default()
         .on_simulator(Some(Arch::Sm90a), &modelled)
         .on_gpus(&[Arch::Sm90a], &modelled)
@@ -91,4 +99,5 @@ fn suite() -> Suite {
         .on_gpus(&[Arch::Sm90a], &named![planted::repaired_twins_run])
         .on_simulator(None, &on_own_simulators)
         .fallible(planted)
+        .fallible(mutants.map(|(name, test)| (format!("mutants::{name}"), test)))
 }

@@ -32,7 +32,9 @@ pub fn run_as_child(task: &str, size: &str) -> Result<()> {
 /// The other lanes' stacks lie next to the one that overflows, and a guard page between them.
 pub fn a_stack_overflow_ends_the_process(_: &Device) -> Result<()> {
     assert!(child("recurse", 100).status.success());
-    let status = child("recurse", 1000).status;
+    let Output { status, stderr, .. } = child("recurse", 1000);
+    let message = String::from_utf8_lossy(&stderr);
+    assert!(message.contains("overflowed its 512 KiB stack"), "{message}");
     assert_eq!(status.code(), None, "expected a signal, but got {status}");
     Ok(())
 }

@@ -5,3 +5,4 @@
 pub mod instructions;
 pub mod ordinary;
 pub mod planted;
+pub mod script;
