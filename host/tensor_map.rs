@@ -59,13 +59,17 @@ impl<'a, T: DeviceCopy> TensorMap<'a, T> {
         Ok(Self { raw: encode(&data.allocation.context, &layout)?, data, writes: false })
     }
 
-    /// A map for loads and stores. The arguments are those of [`Self::new`].
+    /// A map for loads and stores. The arguments are those of [`Self::new`], and a row must be a
+    /// multiple of 16 bytes long, because stores write no less.
     pub fn new_mut(
         data: impl Into<ViewMut<'a, T>>,
         extent: [usize; 3],
         pitch: [usize; 2],
         box_rows: u32,
     ) -> Result<Self> {
+        if !extent[0].is_multiple_of(16 / size_of::<T>()) {
+            return Err(Error::Shape(format!("TMA cannot store rows of {} elements: they must be a multiple of 16 bytes", extent[0])));
+        }
         Ok(Self { writes: true, ..Self::new(data.into().0, extent, pitch, box_rows)? })
     }
 }

@@ -14,8 +14,8 @@ use std::{ptr, sync::Arc};
 use warpsmith_abi::TensorLayout;
 use warpsmith_kernels::matmul::{
     Family, Input, Job, Operand, Output, Tiling, Unit, Visitor,
-    planes::{Survey, split},
-    repack::{BLOCKS, THREADS, Transfer, repack},
+    matmul_repack, matmul_split, planes::Survey,
+    repack::{BLOCKS, THREADS, Transfer},
     tuning::Combine,
 };
 use warpsmith_std::{
@@ -191,10 +191,10 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         unsafe {
             let grid = Grid::blocks(blocks).overlapping();
             match (planes, size_of::<F::Input>()) {
-                (3, _) => stream.launch_built_in(grid, split::<bf16, 3>(a, b, survey)),
-                (2, _) => stream.launch_built_in(grid, split::<f16, 2>(a, b, survey)),
-                (_, 2) => stream.launch_built_in(grid, repack::<u16>(a, b)),
-                _ => stream.launch_built_in(grid, repack::<u64>(a, b)),
+                (3, _) => stream.launch_built_in(grid, matmul_split::<bf16, 3>(a, b, survey)),
+                (2, _) => stream.launch_built_in(grid, matmul_split::<f16, 2>(a, b, survey)),
+                (_, 2) => stream.launch_built_in(grid, matmul_repack::<u16>(a, b)),
+                _ => stream.launch_built_in(grid, matmul_repack::<u64>(a, b)),
             }
         }
     }
@@ -237,7 +237,7 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         if tiling.unit == Unit::Wgmma {
             // No more blocks than the last wave needs, which leaves the rest more L2 bandwidth.
             clusters = clusters
-                .div_ceil(clusters.div_ceil(self.stream.info().multiprocessors / tiling.cluster));
+                .div_ceil(clusters.div_ceil(self.stream.info().multiprocessors * tiling.blocks / tiling.cluster));
         }
         self.launch(
             |own| own == tiling,

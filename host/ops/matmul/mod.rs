@@ -88,7 +88,7 @@ impl Stream {
 
     /// [`Self::gemm`], followed in the same kernel by an epilogue of your own.
     ///
-    /// `kernels` is the type that `warpsmith_kernels::matmul_kernels!` declared in `module`'s crate.
+    /// `kernels` is the type that `warpsmith_matmul::matmul_kernels!` declared in `module`'s crate.
     pub fn gemm_with<E: Embedded, F: Family, O: MatmulOutput<F::Input>>(
         &self,
         module: &Module<E>,

@@ -94,14 +94,14 @@ impl Problem {
         bits.is_multiple_of(PACK_BYTES) && operand.pitch >= inner as usize
     }
 
-    /// Whether TMA can write the output.
+    /// Whether TMA can write the output. It writes whole packs, even at the end of a row.
     pub fn is_output_aligned(&self) -> bool {
         let Output { start, strides: [matrix, row, column], size, beta, .. } = self.output;
         let used =
             |stride: usize, count: u32| if count > 1 { stride * self.output_bytes() } else { 0 };
         beta == 0.0
             && column == 1
-            && (start.addr() | used(matrix, self.batches) | used(row, size[0]))
+            && (start.addr() | used(size[1] as usize, 2) | used(matrix, self.batches) | used(row, size[0]))
                 .is_multiple_of(PACK_BYTES)
     }
 

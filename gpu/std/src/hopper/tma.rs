@@ -2,7 +2,7 @@
 //!
 //! In shared memory a box has rows of 128 bytes, starts at a multiple of 1024 bytes and is
 //! [`swizzle`]d. Positions are `[column, row, matrix]`. Loads read zeros outside the array, and
-//! stores skip what is outside.
+//! stores skip what is outside, except that they write each row up to a multiple of 16 bytes.
 
 use super::Barrier;
 use crate::{

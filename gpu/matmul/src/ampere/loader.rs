@@ -1,6 +1,6 @@
 //! Copies an operand's tile to shared memory, one step at a time.
 
-use crate::matmul::{Operand, job::Tile};
+use crate::{Operand, job::Tile};
 use warpsmith_std::{
     ampere,
     hopper::tma::{ROW_BYTES, swizzle},

@@ -97,7 +97,7 @@ impl Transfer {
 ///
 /// # Safety
 /// The sources are live, and the targets are aligned to 16 bytes and have room for their copies.
-#[kernel(arch = Sm80, block = THREADS, min_blocks = BLOCKS, instances(u16, u64))]
+#[inline(always)]
 pub unsafe fn repack<T: DeviceCopy + Default>(a: &Transfer, b: &Transfer) {
     super::join_stream();
     let copy = |transfer: &Transfer| {

@@ -1,7 +1,7 @@
 //! How each element type gets from a stage into `mma.sync`.
 
 use super::loader::offset;
-use crate::matmul::Input;
+use crate::Input;
 use warpsmith_std::{
     ampere,
     hopper::tma::{ROW_BYTES, swizzle},
@@ -10,7 +10,7 @@ use warpsmith_std::{
 };
 
 pub trait Fragments: Input {
-    type Register: Copy;
+    type Register: Copy + Default;
     /// Instructions along the depth of a step.
     const PARTS: u32;
 
@@ -74,33 +74,17 @@ impl Fragments for f64 {
     type Register = f64;
     const PARTS: u32 = 2;
 
-    /// A and B may agree on any order of k. In this one a lane's two values are adjacent, and a
-    /// K-major load has no bank conflict.
+    /// A and B may agree on any order of k. In this one, neither layout has bank conflicts.
     #[inline(always)]
-    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(
-        stage: u32,
-        line: u32,
-        part: u32,
-    ) -> [f64; 4] {
-        let (own_line, own_k) = (warp::lane_id() / 4, warp::lane_id() % 4 * 4 + 2 * part);
-        let place = |half: u32, k: u32| {
-            let within = swizzled_sum(
-                offset::<Self, K_MAJOR>(own_line, k),
-                offset::<Self, K_MAJOR>(line + 8 * half, 0),
-            );
-            shared::dynamic::<u8>().as_ptr().wrapping_add((stage + within) as usize).cast::<f64>()
-        };
-        // SAFETY: inside the stage, and a K-major pair starts at an even k.
-        let pairs: [[f64; 2]; 2] = memory::array(|half| unsafe {
-            if K_MAJOR {
-                memory::load(place(half as u32, own_k))
-            } else {
-                memory::array(|k| memory::load::<f64, 1>(place(half as u32, own_k + k as u32))[0])
-            }
-        });
+    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(stage: u32, line: u32, part: u32) -> [f64; 4] {
+        let (own_line, place) = (warp::lane_id() / 4, warp::lane_id() % 4);
         memory::array(|index| {
             let [lines, depths] = halves::<IS_A>(index as u32);
-            pairs[lines as usize][depths as usize]
+            let k = 4 * place + ((2 * part + depths) ^ place);
+            let within = swizzled_sum(offset::<Self, K_MAJOR>(own_line, k), offset::<Self, K_MAJOR>(line + 8 * lines, 0));
+            let source = shared::dynamic::<u8>().as_ptr().wrapping_add((stage + within) as usize);
+            // SAFETY: inside the stage.
+            unsafe { memory::load::<f64, 1>(source.cast())[0] }
         })
     }
 

@@ -1,6 +1,6 @@
 //! The main loop for Hopper: wgmma on stages that TMA fills.
 //!
-//! Blocks are persistent. In each, one thread produces stages and each other warpgroup consumes
+//! Blocks are persistent. In each, one warpgroup produces stages and each other one consumes
 //! them for 64 rows of the tile. The blocks of a cluster have the same columns and share B.
 
 mod consumer;
@@ -19,9 +19,11 @@ use warpsmith_std::{
 };
 
 /// The lines and the depth of a box.
-const BOX_SIDE: u32 = 64;
+pub const BOX_SIDE: u32 = 64;
 const BOX_BYTES: u32 = BOX_SIDE * tma::ROW_BYTES;
-const SHARED_LIMIT: u32 = 226 << 10;
+/// The shared memory of a multiprocessor, and what each block needs besides its stages and patches.
+const SHARED_BYTES: u32 = 228 << 10;
+const SHARED_RESERVE: u32 = 2 << 10;
 
 /// `CONSUMERS` warpgroups of `REGISTERS` sums a thread, on `PLANES` planes of each operand.
 pub struct Wgmma<
@@ -29,8 +31,7 @@ pub struct Wgmma<
     const REGISTERS: usize,
     const PLANES: u32,
     const STAGES: u32,
-    const CLUSTER: u32,
->;
+    const CLUSTER: u32, const BLOCKS: u32>;
 
 /// The sizes of a [`Wgmma`], and the layout of its shared memory: stages, patches, barriers.
 trait Shape {
@@ -39,14 +40,18 @@ trait Shape {
     const PLANES: u32;
     const STAGES: u32;
     const CLUSTER: u32;
+    const BLOCKS: u32;
 
+    /// Threads that take turns to fill stages, as one alone cannot keep up with small tiles.
+    /// With more of them than stages, one could mistake a barrier's lap.
+    const PRODUCERS: u32 = if Self::STAGES < 4 { 2 } else { 4 };
     const WARPS: u32 = Self::CONSUMERS * wgmma::THREADS / WARP_SIZE;
     /// A plane of a stage is A's boxes, one for each consumer, and then B's.
     const PLANE_BYTES: u32 = (Self::CONSUMERS + Self::COLUMNS / BOX_SIDE) * BOX_BYTES;
     const STAGE_BYTES: u32 = Self::PLANES * Self::PLANE_BYTES;
     const FIRST_PATCH: u32 = Self::STAGES * Self::STAGE_BYTES;
     const PATCHES_PER_WARP: u32 =
-        if Self::FIRST_PATCH + 4 * Self::WARPS * patch::BYTES <= SHARED_LIMIT { 4 } else { 2 };
+        if Self::FIRST_PATCH + 4 * Self::WARPS * patch::BYTES <= SHARED_BYTES / Self::BLOCKS - SHARED_RESERVE { 4 } else { 2 };
     const FIRST_BARRIER: u32 =
         Self::FIRST_PATCH + Self::PATCHES_PER_WARP * Self::WARPS * patch::BYTES;
 
@@ -59,7 +64,7 @@ trait Shape {
         stages: Self::STAGES,
         cluster: Self::CLUSTER,
         threads: (1 + Self::CONSUMERS) * wgmma::THREADS,
-        blocks: 1,
+        blocks: Self::BLOCKS,
         shared_bytes: Self::FIRST_BARRIER + 2 * Self::STAGES * Barrier::BYTES,
     };
 
@@ -82,20 +87,20 @@ impl<
     const REGISTERS: usize,
     const PLANES: u32,
     const STAGES: u32,
-    const CLUSTER: u32,
-> Shape for Wgmma<CONSUMERS, REGISTERS, PLANES, STAGES, CLUSTER>
+    const CLUSTER: u32, const BLOCKS: u32> Shape for Wgmma<CONSUMERS, REGISTERS, PLANES, STAGES, CLUSTER, BLOCKS>
 {
     const CONSUMERS: u32 = CONSUMERS;
     const COLUMNS: u32 = 2 * REGISTERS as u32;
     const PLANES: u32 = PLANES;
     const STAGES: u32 = STAGES;
     const CLUSTER: u32 = CLUSTER;
+    const BLOCKS: u32 = BLOCKS;
 }
 
 macro_rules! scheme {
     ($input:ty, $planes:literal of $plane:ty) => {
-        impl<const CONSUMERS: u32, const REGISTERS: usize, const STAGES: u32, const CLUSTER: u32>
-            Scheme<$input> for Wgmma<CONSUMERS, REGISTERS, $planes, STAGES, CLUSTER>
+        impl<const CONSUMERS: u32, const REGISTERS: usize, const STAGES: u32, const CLUSTER: u32, const BLOCKS: u32>
+            Scheme<$input> for Wgmma<CONSUMERS, REGISTERS, $planes, STAGES, CLUSTER, BLOCKS>
         {
             const TILING: Tiling = <Self as Shape>::TILING;
 
@@ -149,19 +154,19 @@ unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: us
     function: impl Epilogue<f32>,
 ) {
     // The shuffle tells the compiler that the whole warp has this value.
-    let warpgroup = warp::ALL.shuffle(thread::rank() / wgmma::THREADS, 0);
+    let warp = warp::ALL.shuffle(warp::index(), 0);
     // SAFETY: the launch follows the tiling, so every role below is filled, by whole warpgroups.
     unsafe {
         let mut ring = Ring::<S>::set_up(job);
         super::join_stream();
         let course = choose_course::<S>(job);
-        if warpgroup == S::CONSUMERS {
+        if warp >= S::WARPS {
             if S::CONSUMERS > 1 {
                 wgmma::shrink_registers::<40>();
             }
-            if thread::rank().is_multiple_of(wgmma::THREADS) && matches!(course, Course::Planes(_))
-            {
-                producer::produce::<S, P>(job, ring);
+            let turn = warp - S::WARPS;
+            if turn < S::PRODUCERS && warp::lane_id() == 0 && matches!(course, Course::Planes(_)) {
+                producer::produce::<S, P>(job, ring, turn);
             }
         } else {
             if S::CONSUMERS > 1 {
@@ -169,9 +174,11 @@ unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: us
             }
             match course {
                 Course::Planes(factor) => {
+ring.clear_missing_rows(job);
+let mut patches = epilogue::Patches::<S>::new(warp);
                     for tile in S::tiles(job) {
-                        let sums = for_layout!(job, consumer::multiply[S, P, REGISTERS,](&mut ring, &tile, warpgroup, factor));
-                        epilogue::store::<S, T, REGISTERS>(job, function, &tile, sums);
+                        let sums = for_layout!(job, consumer::multiply[S, P, REGISTERS,](&mut ring, &tile, warp / 4, factor));
+                        patches.store::<T, REGISTERS>(job, function, &tile, sums);
                     }
                     // The block's shared memory must outlive the stores that read it.
                     tma::wait_for_store_reads::<0>();
@@ -194,7 +201,7 @@ unsafe fn multiply_plainly<S: Shape, T: Input<Sum = f32>>(job: &Job, function: i
         unsafe {
             let sync = || thread::sync_group(1, S::CONSUMERS * wgmma::THREADS);
             if const { S::PLANES == 3 && S::CONSUMERS == 2 } {
-                Fma::<128, 128, 8, 8, 2, 1>::multiply::<T>(
+                Fma::<128, 128, 16, 8, 2, 1>::multiply::<T>(
                     job,
                     function,
                     tile,

@@ -2,6 +2,9 @@
 //!
 //! Every kernel takes the same [`Job`] and differs in its [`Scheme`]: one main loop per hardware
 //! generation, with tile sizes from [`tuning`]. The host plans which to launch.
+//!
+//! This crate has no entry points of its own. [`matmul_kernels!`] makes them.
+#![no_std]
 
 mod activation;
 mod ampere;
@@ -26,30 +29,13 @@ pub use output::{Epilogue, Identity, Output};
 
 use warpsmith_std::{Arch, arch};
 
-crate::matmul_kernels!(
-    /// The built-in `f32` kernels.
-    pub F32: f32, Identity
-);
-crate::matmul_kernels!(
-    /// The built-in `f64` kernels.
-    pub F64: f64, Identity
-);
-crate::matmul_kernels!(
-    /// The built-in `f16` kernels.
-    pub F16: f16, Identity
-);
-crate::matmul_kernels!(
-    /// The built-in `bf16` kernels.
-    pub Bf16: bf16, Identity
-);
-
-/// Lets the next kernel set itself up, and waits for the previous one. Every matmul kernel calls
+/// Waits for the previous kernel, and lets the next set itself up. Every matmul kernel calls
 /// this before it touches global memory, so that all can be launched to overlap.
 #[inline(always)]
 fn join_stream() {
     if arch().includes(Arch::Sm90) {
-        warpsmith_std::hopper::release_next_kernel();
         warpsmith_std::hopper::wait_for_previous_kernel();
+        warpsmith_std::hopper::release_next_kernel();
     }
 }
 

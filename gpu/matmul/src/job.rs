@@ -1,6 +1,6 @@
 //! One launch's description of a product, and its division into tiles.
 
-use super::{Output, Tiling, planes::Survey, tuning::GROUP_ROWS};
+use super::{Output, Tiling, hopper::BOX_SIDE, planes::Survey, tuning::GROUP_ROWS};
 use warpsmith_std::{
     hopper::tma::{RawTensorMap, TensorMap},
     memory,
@@ -35,6 +35,13 @@ impl Operand {
     #[inline(always)]
     pub fn axes<N>(&self, [line, k]: [N; 2]) -> [N; 2] {
         if self.is_k_major() { [k, line] } else { [line, k] }
+    }
+
+    /// The rows of the boxes that TMA reads it in. TMA is slow to fill missing rows with zeros, so
+    /// a thin operand gets boxes with none.
+    #[inline(always)]
+    pub fn box_rows(&self) -> u32 {
+        if self.is_k_major() { self.lines.min(BOX_SIDE) } else { BOX_SIDE }
     }
 
     /// The address of an element, which need not exist.
@@ -85,7 +92,7 @@ pub(super) unsafe fn load_clipped<T: Copy, const W: usize>(
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Job {
-    /// For wgmma: A and B (or their planes) in boxes of 64 rows, and the output in boxes of 16.
+    /// For wgmma: A and B (or their planes) in their `box_rows`, and the output in boxes of 16.
     pub maps: [RawTensorMap; 3],
     /// The operand whose lines are the output's rows.
     pub a: Operand,

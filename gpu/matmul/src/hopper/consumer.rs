@@ -1,7 +1,7 @@
 //! A warpgroup's multiplies for its 64 rows of one tile.
 
 use super::{BOX_BYTES, BOX_SIDE, Shape, ring::Ring};
-use crate::matmul::{job::Tile, output::update, planes::RESIDUAL_FACTOR};
+use crate::{job::Tile, output::update, planes::RESIDUAL_FACTOR};
 use warpsmith_std::{
     NarrowFloat,
     hopper::wgmma::{self, Operand},
@@ -49,48 +49,55 @@ pub unsafe fn multiply<
                     if step > 0 {
                         ring.release(previous);
                     }
-                    previous = ring.advance();
+                    previous = ring.advance(1);
                 }
             );
             wgmma::wait::<0>();
             ring.release(previous);
             wgmma::settle(&mut sums);
         } else {
-            // Tensor cores truncate their sums. So the leading product of each step is added in
-            // ordinary f32, while the corrections, whose truncation is far too small to matter, run.
+            // Tensor cores truncate their sums, so each step's start afresh and are added in
+            // ordinary f32. The corrections are kept apart, or the leading product would chop them.
             let (mut leading, mut corrections) = ([0.0; REGISTERS], [0.0; REGISTERS]);
             wgmma::settle(&mut leading);
             wgmma::settle(&mut corrections);
-            unroll!(
-                1,
-                for _ in 0..steps {
-                    ring.wait_until_full();
-                    wgmma::fence();
-                    stage(ring).multiply(&mut leading, [0, 0], false);
-                    wgmma::commit();
-                    unroll!(for order in 1..S::PLANES {
-                        unroll!(for plane in 0..order + 1 {
-                            stage(ring).multiply(&mut corrections, [plane, order - plane], true);
-                        });
-                    });
-                    wgmma::commit();
+            unroll!(1, for _ in 0..steps {
+                ring.wait_until_full();
+                wgmma::fence();
+                if const { S::PLANES == 3 } {
+                    stage(ring).correct::<S, REGISTERS>(&mut corrections, false);
+                    stage(ring).lead(&mut leading);
                     wgmma::wait::<1>();
-                    wgmma::settle(&mut leading);
-                    update(&mut sums, |index, sum| sum + leading[index]);
-                    wgmma::settle(&mut sums);
-                    wgmma::wait::<0>();
-                    let done = ring.advance();
-                    ring.release(done);
+                    accumulate(&mut sums, &mut corrections, 1.0);
+                } else {
+                    // Two planes promise less, so their corrections may run on over all of K.
+                    stage(ring).lead(&mut leading);
+                    stage(ring).correct::<S, REGISTERS>(&mut corrections, true);
+                    wgmma::wait::<1>();
+                    accumulate(&mut sums, &mut leading, 1.0);
                 }
-            );
-            wgmma::settle(&mut corrections);
-            update(&mut sums, |index, sum| match P::IS_BF16 {
-                true => sum + corrections[index],
-                false => GpuFloat::mul_add(corrections[index], RESIDUAL_FACTOR, sum) * factor,
+                wgmma::wait::<0>();
+                let done = ring.advance(1);
+                ring.release(done);
+                if const { S::PLANES == 3 } {
+                    accumulate(&mut sums, &mut leading, 1.0);
+                }
             });
+            if const { S::PLANES == 2 } {
+                accumulate(&mut sums, &mut corrections, RESIDUAL_FACTOR);
+                update(&mut sums, |_, sum| sum * factor);
+            }
         }
     }
     sums
+}
+
+/// Adds the result of finished multiplies to `sums`, here and no later.
+#[inline(always)]
+fn accumulate<const REGISTERS: usize>(sums: &mut [f32; REGISTERS], part: &mut [f32; REGISTERS], weight: f32) {
+    wgmma::settle(part);
+    update(sums, |index, sum| GpuFloat::mul_add(part[index], weight, sum));
+    wgmma::settle(sums);
 }
 
 /// The first planes of a warpgroup's operands in one stage.
@@ -101,6 +108,30 @@ struct Stage<P, const A: bool, const B: bool> {
 }
 
 impl<P: NarrowFloat, const A: bool, const B: bool> Stage<P, A, B> {
+    /// Starts the product of the first planes, as a group of its own.
+    #[inline(always)]
+    unsafe fn lead<const REGISTERS: usize>(&self, sums: &mut [f32; REGISTERS]) {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.multiply(sums, [0, 0], false);
+            wgmma::commit();
+        }
+    }
+
+    /// Starts the other products that are large enough to matter, as a group of their own.
+    #[inline(always)]
+    unsafe fn correct<S: Shape, const REGISTERS: usize>(&self, sums: &mut [f32; REGISTERS], accumulate: bool) {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            unroll!(for order in 1..S::PLANES {
+                unroll!(for plane in 0..order + 1 {
+                    self.multiply(sums, [plane, order - plane], accumulate || order + plane > 1);
+                });
+            });
+            wgmma::commit();
+        }
+    }
+
     /// Starts multiplying one plane of A by one of B over the stage's depth.
     #[inline(always)]
     unsafe fn multiply<const REGISTERS: usize>(

@@ -1,9 +1,9 @@
-//! The ring of stages between a block's producer and its consumers.
+//! The ring of stages between a block's producers and its consumers.
 
-use super::{Shape, sync_blocks};
-use crate::matmul::Job;
+use super::{BOX_BYTES, BOX_SIDE, Shape, sync_blocks};
+use crate::Job;
 use core::marker::PhantomData;
-use warpsmith_std::{hopper::Barrier, prelude::*};
+use warpsmith_std::{hopper::{Barrier, tma, wgmma}, memory, prelude::*};
 
 /// A thread's position in the ring. Each stage has a barrier for being full and one for being free.
 pub struct Ring<S> {
@@ -38,6 +38,34 @@ impl<S: Shape> Ring<S> {
         ring
     }
 
+    /// Zeroes the rows of each stage that the boxes of a thin operand never fill.
+    ///
+    /// # Safety
+    /// All consumers call this once, before they multiply.
+    #[inline(always)]
+    pub unsafe fn clear_missing_rows(&self, job: &Job) {
+        const PACK: u32 = memory::PACK_BYTES as u32;
+        let (threads, boxes) = (S::CONSUMERS * wgmma::THREADS, S::PLANE_BYTES / BOX_BYTES);
+        if job.a.box_rows().min(job.b.box_rows()) == BOX_SIDE {
+            return;
+        }
+        unroll!(1, for index in 0..boxes {
+            let rows = if index < S::CONSUMERS { job.a.box_rows() } else { job.b.box_rows() };
+            let mut offset = rows * tma::ROW_BYTES + thread::rank() * PACK;
+            while offset < BOX_BYTES {
+                unroll!(for plane in 0..S::STAGES * S::PLANES {
+                    let place = (plane * S::PLANE_BYTES + index * BOX_BYTES + offset) as usize;
+                    // SAFETY: this thread's own pack of a row that no copy writes.
+                    unsafe { memory::store(shared::dynamic::<u8>().as_ptr().add(place).cast(), [0_u32; 4]) };
+                });
+                offset += threads * PACK;
+            }
+        });
+        tma::fence_shared_writes();
+        // SAFETY: the consumers are whole warps.
+        unsafe { thread::sync_group(1, threads) };
+    }
+
     #[inline(always)]
     fn barrier(&self, index: u32) -> Barrier {
         // SAFETY: the shape sets these bytes aside, and `set_up` runs before any other use.
@@ -67,12 +95,12 @@ impl<S: Shape> Ring<S> {
         self.barrier(S::STAGES + self.stage).wait(self.parity ^ 1);
     }
 
-    /// Moves on, and returns the stage that was current.
+    /// Moves on by at most a lap, and returns the stage that was current.
     #[inline(always)]
-    pub fn advance(&mut self) -> u32 {
-        let stage = self.stage;
+    pub fn advance(&mut self, stages: u32) -> u32 {
+        let (stage, next) = (self.stage, self.stage + stages);
         (self.stage, self.parity) =
-            if stage + 1 == S::STAGES { (0, self.parity ^ 1) } else { (stage + 1, self.parity) };
+            if next >= S::STAGES { (next - S::STAGES, self.parity ^ 1) } else { (next, self.parity) };
         stage
     }
 

@@ -6,7 +6,7 @@
 
 use super::{
     Input,
-    repack::{BLOCKS, RUN, THREADS, Transfer},
+    repack::{RUN, Transfer},
 };
 use warpsmith_std::{NarrowFloat, WARP_SIZE, memory, prelude::*};
 
@@ -73,7 +73,8 @@ super::raw_param!(Survey);
 /// Which planes can stand for a pair of operands.
 #[derive(Clone, Copy)]
 pub(super) struct Verdict {
-    /// No element is Inf, NaN or too near the ends of the range, and neither is any sum of products.
+    /// No element is Inf, NaN or too near the ends of the range, neither is any sum of products,
+    /// and planes are as accurate as a plain loop.
     pub bf16_is_safe: bool,
     /// Moreover, no scaled element overflows `f16` or vanishes.
     pub f16_is_safe: bool,
@@ -106,10 +107,12 @@ impl Survey {
         let [a, b] = warp::reduce(own, merge);
         let ([a_least, a_most], [b_least, b_most]) = (a.exponents(), b.exponents());
         // Below 2^-110 the last plane is inexact, and from 2^127 the first can round to infinity.
+        // Over a range too wide for K, so few terms matter that a plain loop hardly rounds at all.
         let bf16_is_safe = a_least.min(b_least) >= -110
             && a_most.max(b_most) < 127
             && a_least + b_least >= -100
-            && a_most + b_most + 2 + depth.max(1).ilog2() as i32 <= 125;
+            && a_most + b_most + 2 + depth.max(1).ilog2() as i32 <= 125
+ && (a_most - a_least).max(24) * (b_most - b_least).max(24) / 16 <= depth.cast_signed();
         let fits = |range: Range| {
             range.exponents()[1] - range.shift() < 15 && range.exponents()[0] - range.shift() >= -35
         };
@@ -135,7 +138,7 @@ pub(super) const RESIDUAL_FACTOR: f32 = power_of_two(-RESIDUAL_SHIFT);
 /// # Safety
 /// The sources are live, the targets are aligned to 16 bytes and have room for their planes, and
 /// the survey has a record for each block.
-#[kernel(arch = Sm90a, block = THREADS, min_blocks = BLOCKS, instances(<bf16, 3>, <f16, 2>))]
+#[inline(always)]
 pub unsafe fn split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
     a: &Transfer,
     b: &Transfer,

@@ -107,7 +107,7 @@ macro_rules! matmul_family {
         const _: () = {
             #[allow(unused_imports)]
             use ::warpsmith_std::{bf16, f16};
-            use $crate::matmul::{Epilogue, Family, Input, Job, Scheme, Visitor, tuning::*};
+            use $crate::{Epilogue, Family, Input, Job, Scheme, Visitor, tuning::*};
 
             trait Built {
                 type Kernel: ::warpsmith_std::Instance;
