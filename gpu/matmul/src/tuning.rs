@@ -28,10 +28,9 @@ pub type Mma128x128 = Mma<2, 2, 64, 128, 3, 2>;
 pub type Mma64x64 = Mma<2, 2, 32, 32, 4, 3>;
 /// `f64` on tensor cores.
 pub type Mma128x64 = Mma<2, 2, 32, 64, 4, 2>;
+
 /// x
-pub type Mma128x128d = Mma<2, 4, 32, 64, 4, 1>;
-/// x
-pub type Mma64x64d = Mma<2, 2, 32, 32, 3, 4>;
+pub type Mma64x64d = Mma<2, 2, 32, 32, 3, 3>;
 /// x
 pub type Mma32x32 = Mma<2, 2, 16, 8, 4, 6>;
 /// x
@@ -44,9 +43,9 @@ pub type Wgmma128x256 = Wgmma<2, 128, 1, 4, 2, 1>;
 /// x
 pub type Wgmma128x256b = Wgmma<2, 128, 1, 3, 2, 1>;
 /// The same without a cluster, for an odd number of tile rows.
-pub type Wgmma128x256Alone = Wgmma<2, 128, 1, 4, 1, 1>;
+pub type Wgmma128x256Alone = Wgmma<2, 128, 1, 3, 1, 1>;
 /// For sizes that wider tiles would leave with an empty last wave.
-pub type Wgmma128x192 = Wgmma<2, 96, 1, 4, 2, 1>;
+pub type Wgmma128x192 = Wgmma<2, 96, 1, 4, 1, 1>;
 /// For medium problems.
 pub type Wgmma128x128 = Wgmma<2, 64, 1, 6, 2, 1>;
 /// The same without a cluster.
@@ -81,7 +80,7 @@ macro_rules! matmul_schemes {
     (f64, $($names:ident),*) => {
         $crate::matmul_family!($($names),*:
             Sm75 [DoubleFma64x64, RowDots, ColumnSums, Combine]
-            Sm90 [Mma128x64, Mma128x128d, Mma64x64, Mma64x64d, Mma32x32, Mma32x64, Mma16x64]);
+            Sm90 [Mma128x64, Mma64x64d, Mma32x32, Mma32x64, Mma16x64]);
     };
     (f16, $($names:ident),*) => {
         $crate::matmul_family!($($names),*:

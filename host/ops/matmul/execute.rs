@@ -25,7 +25,7 @@ use warpsmith_std::{
     param::Param,
 };
 
-const OPERAND_BOX_ROWS: u32 = 64;
+
 const OUTPUT_BOX_ROWS: u32 = 16;
 
 /// Runs the kernels of family `F`, which `library` holds, on one set of buffers.
@@ -165,7 +165,7 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
             };
             job.output = problem.output;
             let runs = batch_stride / Combine::WIDTH * problem.batches as usize;
-            self.launch(|tiling| tiling.unit == Unit::Combine, Grid::threads(runs), &job, uses)?;
+            self.launch(|tiling| tiling.unit == Unit::Combine, Grid::threads(runs), true, &job, uses)?;
         }
         Ok(())
     }
@@ -225,8 +225,7 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
                     bytes,
                     extent,
                     [read.pitch, matrix_pitch],
-                    OPERAND_BOX_ROWS,
-                )?;
+                    read.box_rows())?;
             }
             // With planes the job keeps the operands themselves, for the plain loop to fall back on.
             if tiling.planes == 1 {
@@ -239,12 +238,11 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
             clusters = clusters
                 .div_ceil(clusters.div_ceil(self.stream.info().multiprocessors * tiling.blocks / tiling.cluster));
         }
-        self.launch(
-            |own| own == tiling,
-            Grid::blocks((clusters * tiling.cluster) as usize),
-            job,
-            uses,
-        )
+        let (blocks, multiprocessors) = (clusters * tiling.cluster, self.stream.info().multiprocessors);
+        // Blocks that start early crowd onto whichever multiprocessors are free just then. That
+        // matters if several fit on one, the launch needs them all, and it has too few to even out.
+        let may_crowd = tiling.blocks > 1 && tiling.rows > 1 && (multiprocessors / 2..4 * multiprocessors * tiling.blocks).contains(&blocks);
+        self.launch(|own| own == tiling, Grid::blocks(blocks as usize), !may_crowd, job, uses)
     }
 
     /// A tensor map. `pitch` counts elements, and means nothing along an axis of length 1.
@@ -276,15 +274,14 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
     fn launch(
         &self,
         wanted: impl Fn(&Tiling) -> bool,
-        grid: Grid,
-        job: &Job,
+        grid: Grid, overlaps: bool, job: &Job,
         uses: &Uses<'_>,
     ) -> Result<()> {
         let mut arguments = Arguments::default();
         arguments.push::<Job>("job", Tracked(*job, uses));
         arguments.push_value(self.function);
         // SAFETY: every matmul kernel waits for the previous one.
-        let grid = unsafe { grid.overlapping() };
+        let grid = if overlaps { unsafe { grid.overlapping() } } else { grid };
         let mut launch = Launch {
             stream: self.stream,
             library: self.library,

@@ -7,7 +7,7 @@ use std::fmt;
 use warpsmith_kernels::matmul::{Family, Tiling, Unit, Visitor};
 
 /// Below this K a plain FMA loop's error is so small that planes cannot be sure to match it.
-const MIN_PLANE_DEPTH: u32 = 64;
+const MIN_PLANE_DEPTH: u32 = 128;
 /// The largest output whose K is split. A larger one fills any GPU.
 const MAX_SPLIT_OUTPUT: u64 = 1 << 24;
 /// The most columns for which exchanging rows and columns is considered.

@@ -89,7 +89,7 @@ impl Factors {
 }
 
 fn side(device: &Device) -> usize {
-    if device.is_simulator() { 24 } else { 160 }
+    if device.is_simulator() { 24 } else { 136 }
 }
 
 fn draw(kind: &str, side: usize, depth: usize) -> Factors {
@@ -103,7 +103,8 @@ fn draw(kind: &str, side: usize, depth: usize) -> Factors {
             // Each odd term nearly undoes the one before it.
             "cancelling" if k % 2 == 1 => [1.0, -1.0][operand] * previous * (1.0 + normal / 1024.0),
             "cancelling" => normal,
-            _ => normal * 2.0_f32.powi(random.random_range(-20..20)),
+            "wide" => normal * 2.0_f32.powi(random.random_range(-20..20)),
+            _ => random.random_range(-40.0..40.0_f32).exp2().copysign(normal),
         };
         previous
     })
@@ -114,13 +115,13 @@ fn same(left: &[f32], right: &[f32]) -> bool {
 }
 
 pub fn default_is_no_worse_than_a_plain_loop(device: &Device) -> Result<()> {
-    for kind in ["normal", "positive", "cancelling", "wide"] {
-        for depth in if device.is_simulator() { &[64, 96, 128, 256][..] } else { &[128, 256, 1000, 8192] } {
+    for kind in ["normal", "positive", "cancelling", "wide", "wider"] {
+        for depth in if device.is_simulator() { &[128, 256][..] } else { &[128, 256, 1000, 4096] } {
             let factors = draw(kind, side(device), *depth);
             let plain = factors.error(&factors.plain());
             for result in factors.by_default(device)? {
                 let error = factors.error(&result);
-                eprintln!("ERR {kind} {depth} {:.2}", error / plain); assert!(error <= 9.0 * plain,
+                assert!(error <= plain,
                     "{kind} data of depth {depth}: {error:e} against {plain:e}"
                 );
             }

@@ -63,6 +63,16 @@ impl Placement {
         self.offset + self.layout.index(matrix % self.layout.shape()[0], row, column)
     }
 
+    /// The elements of `data`, row after row.
+    fn gather<T: Value>(&self, data: &[T]) -> Vec<f64> {
+        self.positions().map(|position| data[self.index(position)].to_wide()).collect()
+    }
+
+    fn row<'a>(&self, gathered: &'a [f64], matrix: usize, row: usize) -> &'a [f64] {
+        let [count, rows, columns] = self.layout.shape();
+        &gathered[(matrix % count * rows + row) * columns..][..columns]
+    }
+
     /// The buffer's contents, with `gap` wherever the layout has no element.
     fn fill<T: Value>(&self, gap: f64, mut element: impl FnMut() -> f64) -> Vec<T> {
         let mut data = vec![T::from_wide(gap); self.offset + self.layout.span() + 64];
@@ -201,14 +211,13 @@ impl Product {
         old: &[O],
         bias: &[S],
     ) -> Vec<(f64, f64)> {
-        let (depth, [a, b]) = (
-            self.a.layout.shape()[2],
-            [a, b].map(|data| data.iter().map(|value| value.to_wide()).collect::<Vec<_>>()),
-        );
+        let (depth, b_lines) = (self.a.layout.shape()[2], Placement { layout: self.b.layout.transposed(), ..self.b });
+        let (a, b) = (self.a.gather(a), b_lines.gather(b));
         let element = |&[matrix, row, column]: &[usize; 3]| {
-            let pair =
-                |k| (a[self.a.index([matrix, row, k])], b[self.b.index([matrix, k, column])]);
-            let (sum, size) = exact_dot((0..if self.alpha == 0.0 { 0 } else { depth }).map(pair));
+            let (sum, size) = match self.alpha {
+                0.0 => (0.0, 0.0),
+                _ => exact_dot(self.a.row(&a, matrix, row), b_lines.row(&b, matrix, column)),
+            };
             let kept = if self.beta == 0.0 {
                 0.0
             } else {
@@ -247,13 +256,13 @@ fn one_of_each(mut plans: Vec<Plan>, wanted: fn(&str) -> bool) -> Vec<Plan> {
 }
 
 /// The dot product in twice the precision of `f64`, and the sum of its terms' sizes.
-pub fn exact_dot(pairs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+fn exact_dot(left: &[f64], right: &[f64]) -> (f64, f64) {
     let split = |x: f64| {
         let high = f64::from_bits(x.to_bits() & !((1 << 27) - 1));
         (high, x - high)
     };
     let (mut sum, mut error, mut size) = (0.0, 0.0, 0.0);
-    for (x, y) in pairs {
+    for (&x, &y) in left.iter().zip(right) {
         let ((x_high, x_low), (y_high, y_low)) = (split(x), split(y));
         let (term, next) = (x_high * y_high, sum + x_high * y_high);
         let kept = next - sum;

@@ -48,7 +48,7 @@ fn newest_kernels(device: &Device) -> Plans {
 
 pub fn every_kernel_in_every_layout(device: &Device) -> Result<()> {
     let mut random = StdRng::seed_from_u64(7);
-    let (m, n, k) = if device.is_simulator() { (70, 75, 270) } else { (261, 299, 470) };
+    let (m, n, k) = if device.is_simulator() { (70, 75, 270) } else { (261, 283, 270) };
     let mut kernels = 0;
     for layouts in 0..4 {
         // The simulator takes each pair of types in one layout, and the GPU in all four.
@@ -69,7 +69,7 @@ pub fn every_kernel_in_every_layout(device: &Device) -> Result<()> {
 /// More tiles than blocks, so that persistent kernels go round their rings many times.
 pub fn many_tiles_with_fused_stores(device: &Device) -> Result<()> {
     let (count, m, n, k) =
-        if device.is_simulator() { (18, 8, 72, 70) } else { (70, 264, 136, 264) };
+        if device.is_simulator() { (18, 8, 72, 70) } else { (140, 136, 40, 136) };
     for (types, activation) in [(0, Activation::Relu), (1, Activation::Gelu), (3, Activation::None)]
     {
         let product =

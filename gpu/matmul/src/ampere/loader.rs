@@ -90,7 +90,8 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
             });
         } else if self.left[1] > 0 {
             let own = Self::locate(thread::rank());
-            unroll!(for pack in 0..count {
+            // Unrolled, its invariants would take registers from the main loop.
+            unroll!(1, for pack in 0..count {
                 let step = Self::locate(pack * self.threads);
                 let [lines, depth] =
                     [0, 1].map(|axis| self.left[axis].saturating_sub(own[axis] + step[axis]));

@@ -8,7 +8,7 @@ mod loader;
 use super::{Epilogue, Input, Job, Scheme, Tiling, Unit, for_layout, job::Tile, patch};
 use fragments::Fragments;
 use loader::Loader;
-use warpsmith_std::{WARP_SIZE, ampere, hopper::tma::ROW_BYTES, memory, prelude::*};
+use warpsmith_std::{WARP_SIZE, ampere, hopper::tma::ROW_BYTES, prelude::*};
 
 /// A block is `DOWN` by `ACROSS` warps. Each has `REGISTERS` sums a thread, in rows `WIDTH` wide.
 pub struct Mma<
@@ -103,86 +103,73 @@ impl<
             }
             ampere::commit_copies();
         };
-        unroll!(
-            1,
-            for stage in 0..STAGES - 1 {
-                fill(stage);
-            }
-        );
+        unroll!(1, for stage in 0..STAGES {
+            fill(stage);
+        });
+        wait_for_oldest(STAGES);
+        thread::sync_threads();
 
-        let mut sums = [T::Sum::NOTHING; REGISTERS];
-        let (mut stage, mut free_stage) = (0, STAGES - 1);
-        unroll!(
-            1,
-            for _ in 0..steps {
-                wait_for_oldest::<STAGES>();
-                thread::sync_threads();
-                unroll!(for part in 0..T::PARTS {
-                    // SAFETY: whole warps are here, and the barrier saw this stage's copies land.
-                    unsafe {
-                        Self::multiply_part::<T, A, B>(
-                            &mut sums,
-                            stage * Self::STAGE_BYTES,
-                            corner,
-                            part,
-                        )
-                    };
-                    // Later than the first multiplies, which hide the cost of issuing the copies.
-                    if part == 0 {
-                        fill(free_stage);
-                    }
+        // Fragments are loaded one part ahead of their multiplies, also across steps.
+        let (mut sums, mut stage) = ([T::Sum::NOTHING; REGISTERS], 0);
+        // SAFETY: whole warps are here, and a stage is read only after the barrier that saw its copies land.
+        unsafe {
+            let mut next = Self::load::<T, A, B>(stage, corner, 0);
+            unroll!(1, for step in 1..steps + 1 {
+                unroll!(for part in 1..T::PARTS {
+                    let current = core::mem::replace(&mut next, Self::load::<T, A, B>(stage, corner, part));
+                    Self::accumulate::<T>(&mut sums, current);
                 });
-                (free_stage, stage) = (stage, if stage + 1 == STAGES { 0 } else { stage + 1 });
-            }
-        );
+                wait_for_oldest(STAGES - 1);
+                thread::sync_threads();
+                let (current, free_stage) = (next, stage);
+                // After the last step this reads its stage again, which spares a branch.
+                stage = if step == steps { stage } else if stage + 1 == STAGES { 0 } else { stage + 1 };
+                next = Self::load::<T, A, B>(stage, corner, 0);
+                Self::accumulate::<T>(&mut sums, current);
+                fill(free_stage);
+            });
+        }
         sums
     }
 
-    /// Multiplies one instruction's depth of the stage at offset `stage`.
+    /// The warp's fragments of A and of B for one instruction's depth of `stage`.
     #[inline(always)]
-    unsafe fn multiply_part<T: Fragments, const A: bool, const B: bool>(
-        sums: &mut [T::Sum; REGISTERS],
-        stage: u32,
-        corner: [u32; 2],
-        part: u32,
-    ) {
-        const MAX_BLOCKS: usize = 4;
-        let (fragments, blocks_across) = (sums.as_chunks_mut::<4>().0, WIDTH / 16);
-        // SAFETY: the blocks of 16 lines are inside the stage, and the caller brings the whole warp.
+    unsafe fn load<T: Fragments, const A: bool, const B: bool>(stage: u32, corner: [u32; 2], part: u32) -> [Blocks<T>; 2] {
+        let [mut from_a, mut from_b]: [Blocks<T>; 2] = [[[Default::default(); 4]; 4]; 2];
+        let start = stage * Self::STAGE_BYTES;
+        // SAFETY: the blocks are inside the stage, and the caller brings the whole warp.
         unsafe {
-            let load_b = |block: u32| {
-                T::load::<B, false>(stage + Self::A_BYTES, corner[1] + 16 * block, part)
-            };
-            let first = load_b(0);
-            let from_b: [_; MAX_BLOCKS] = memory::array(|block| {
-                if (1..blocks_across).contains(&(block as u32)) {
-                    load_b(block as u32)
-                } else {
-                    first
-                }
+            unroll!(for block in 0..Self::HEIGHT / 16 {
+                from_a[block as usize] = T::load::<A, true>(start, corner[0] + 16 * block, part);
             });
-            unroll!(for row in 0..Self::HEIGHT / 16 {
-                let from_a = T::load::<A, true>(stage, corner[0] + 16 * row, part);
-                unroll!(for column in 0..2 * blocks_across as usize {
-                    let pair = from_b[column / 2].as_chunks::<2>().0[column % 2];
-                    T::multiply(
-                        &mut fragments[(row * 2 * blocks_across) as usize + column],
-                        from_a,
-                        pair,
-                    );
-                });
+            unroll!(for block in 0..WIDTH / 16 {
+                from_b[block as usize] = T::load::<B, false>(start + Self::A_BYTES, corner[1] + 16 * block, part);
             });
         }
+        [from_a, from_b]
+    }
+
+    #[inline(always)]
+    unsafe fn accumulate<T: Fragments>(sums: &mut [T::Sum; REGISTERS], [from_a, from_b]: [Blocks<T>; 2]) {
+        let (fragments, across) = (sums.as_chunks_mut::<4>().0, WIDTH as usize / 8);
+        unroll!(for index in 0..REGISTERS / 4 {
+            let pair = from_b.as_flattened().as_chunks::<2>().0[index % across];
+            // SAFETY: the caller brings the whole warp.
+            unsafe { T::multiply(&mut fragments[index], from_a[index / across], pair) };
+        });
     }
 }
 
-/// Waits until only the copies of the `STAGES - 2` newest stages are under way.
+/// A warp's registers for up to four blocks of 16 lines.
+type Blocks<T> = [[<T as Fragments>::Register; 4]; 4];
+
+/// Waits for the oldest of `stages` groups of copies, or for more.
 #[inline(always)]
-fn wait_for_oldest<const STAGES: u32>() {
-    match STAGES {
-        ..=3 => ampere::wait_for_copies::<1>(),
-        4 => ampere::wait_for_copies::<2>(),
-        5.. => ampere::wait_for_copies::<3>(),
+fn wait_for_oldest(stages: u32) {
+    match stages {
+        ..=1 => ampere::wait_for_copies::<0>(),
+        2 => ampere::wait_for_copies::<1>(),
+        3 => ampere::wait_for_copies::<2>(),
+        4.. => ampere::wait_for_copies::<3>(),
     }
-    const { assert!(STAGES >= 3) };
 }
