@@ -150,6 +150,9 @@ impl Allocation {
             if users.first_writes {
                 queue.wait_for(&users.queues[0])?;
             }
+            // Streams that come and go must not pile up on a buffer that is only read.
+            let first = Arc::as_ptr(users.queues.first().unwrap_or(queue));
+            users.queues.retain(|user| Arc::as_ptr(user) == first || !user.is_finished());
             users.queues.push(queue.clone());
         }
         Ok(())
@@ -160,7 +163,10 @@ impl Allocation {
         let mut users = self.users.lock();
         let conflicts = if writes { users.queues.len() } else { users.first_writes.into() };
         users.queues[..conflicts].iter().try_for_each(|queue| queue.synchronize())?;
-        users.queues.drain(..conflicts);
+        // After a wait to read, any of them may still be reading too.
+        if writes {
+            users.queues.clear();
+        }
         users.first_writes = false;
         Ok(())
     }

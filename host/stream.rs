@@ -11,7 +11,7 @@ use crate::{
     total::Scratch,
 };
 use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
-use std::{ffi::c_void, sync::Arc};
+use std::{ffi::c_void, sync::{Arc, atomic::Ordering::Release}};
 
 /// A queue of work on a device. Work is asynchronous, and a method waits only if it returns data.
 ///
@@ -26,6 +26,12 @@ pub(crate) struct State {
     pub workspace: Mutex<Workspace>,
     pub built_in: Arc<Library<BuiltIn>>,
     pub common: Arc<Common>,
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.queue.is_closed.store(true, Release);
+    }
 }
 
 /// What all streams of a device share.

@@ -15,6 +15,7 @@ pub struct PoolProperties {
 }
 
 forward! {
+    cuStreamQuery(stream: Handle);
     cuLaunchHostFunc(stream: Handle, function: unsafe extern "C" fn(*mut c_void), argument: *mut c_void);
 
     cuMemPoolCreate(pool: *mut Handle, properties: *const PoolProperties);

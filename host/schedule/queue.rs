@@ -5,17 +5,19 @@ use crate::{
     Result,
     context::Context,
     driver::{
-        Checked,
+        Checked, scheduling,
         symbols::{self, Handle},
     },
 };
-use std::{mem, ptr, sync::Arc};
+use std::{mem, ptr, sync::{Arc, atomic::{AtomicBool, Ordering::Acquire}}};
 
 /// Allocations remember the queues that have used them, so a queue can outlive its `Stream`.
 pub(crate) struct Queue {
     /// `None` on the simulator, where all work is done before its call returns.
     stream: Option<cust::stream::Stream>,
     is_foreign: bool,
+    /// Set when its `Stream` is gone.
+    pub is_closed: AtomicBool,
     /// Present if work is recorded for a graph instead of being run.
     pub recorder: Option<Recorder>,
     pub pool: Arc<Pool>,
@@ -45,7 +47,7 @@ impl Queue {
         // SAFETY: cust's stream is its handle, and nothing else.
         let wrap = |_| unsafe { mem::transmute::<Handle, cust::stream::Stream>(handle) };
         let stream = context.gpu.as_ref().map(wrap);
-        Self { stream, is_foreign: true, recorder: None, pool: pool.clone(), context }
+        Self { stream, is_foreign: true, is_closed: false.into(), recorder: None, pool: pool.clone(), context }
     }
 
     /// Readies this thread for driver calls, and returns the stream if there is a GPU.
@@ -60,6 +62,13 @@ impl Queue {
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_in_graph("wait for the device")?;
         self.enter()?.map_or(Ok(()), |stream| stream.synchronize().checked())
+    }
+
+    /// Whether all of its work is done, and it can get no more.
+    pub fn is_finished(&self) -> bool {
+        // SAFETY: the handle is live.
+        let is_idle = |_| unsafe { scheduling::cuStreamQuery(self.handle()) } == 0;
+        self.is_closed.load(Acquire) && self.enter().is_ok_and(|stream| stream.is_none_or(is_idle))
     }
 
     /// Makes later work here wait for all that `other` holds now.
