@@ -11,7 +11,10 @@ use crate::{
     total::Scratch,
 };
 use parking_lot::{Mutex, RecursiveRwLock, RecursiveRwLockReadGuard};
-use std::{ffi::c_void, sync::{Arc, atomic::Ordering::Release}};
+use std::{
+    ffi::c_void,
+    sync::{Arc, atomic::Ordering::Release},
+};
 
 /// A queue of work on a device. Work is asynchronous, and a method waits only if it returns data.
 ///

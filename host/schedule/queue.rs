@@ -9,7 +9,13 @@ use crate::{
         symbols::{self, Handle},
     },
 };
-use std::{mem, ptr, sync::{Arc, atomic::{AtomicBool, Ordering::Acquire}}};
+use std::{
+    mem, ptr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Acquire},
+    },
+};
 
 /// Allocations remember the queues that have used them, so a queue can outlive its `Stream`.
 pub(crate) struct Queue {
@@ -47,7 +53,14 @@ impl Queue {
         // SAFETY: cust's stream is its handle, and nothing else.
         let wrap = |_| unsafe { mem::transmute::<Handle, cust::stream::Stream>(handle) };
         let stream = context.gpu.as_ref().map(wrap);
-        Self { stream, is_foreign: true, is_closed: false.into(), recorder: None, pool: pool.clone(), context }
+        Self {
+            stream,
+            is_foreign: true,
+            is_closed: false.into(),
+            recorder: None,
+            pool: pool.clone(),
+            context,
+        }
     }
 
     /// Readies this thread for driver calls, and returns the stream if there is a GPU.

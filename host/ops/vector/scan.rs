@@ -2,7 +2,10 @@
 
 use super::Element;
 use crate::{Error, Grid, Result, Stream, View, ViewMut};
-use warpsmith_kernels::vector::scan::{scan, tiles, tree_words};
+use warpsmith_kernels::vector::{
+    scan::{scan, tiles, tree_words},
+    tuning::SCAN_PREFETCH_BYTES,
+};
 
 impl Stream {
     /// Queues setting `out[i]` to the sum of `x[..=i]`, in the type of [`Self::sum`].
@@ -33,13 +36,15 @@ impl Stream {
     ) -> Result<()> {
         Error::check_lengths("a scan", x.len(), out.len())?;
         let tiles = tiles(out.view().as_ptr(), x.len());
+        let ahead =
+            self.info().multiprocessors as usize * SCAN_PREFETCH_BYTES / size_of::<T::Sum>();
         self.with_scratch(|scratch| {
             let mut tree = scratch.tree.take(self, tree_words::<T::Sum>(tiles))?;
             if tiles > 1 {
                 self.fill_with(&mut tree, 0)?;
             }
             // SAFETY: the lengths are equal, the grid is `tiles`, and the tree was just cleared.
-            let call = unsafe { scan::<T>(exclusive, x, tree, out) };
+            let call = unsafe { scan::<T>(exclusive, x, ahead, tree, out) };
             self.launch_vector(Grid::blocks(tiles), call)
         })
     }

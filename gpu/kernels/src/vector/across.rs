@@ -28,9 +28,9 @@ impl Across {
         const BLOCK: usize = AXIS_THREADS as usize;
         const WARP: usize = WARP_SIZE as usize;
         let wanted = columns.div_ceil(pack_width::<T>() * PACKS_IN_FLIGHT).next_power_of_two();
-        // A block costs barriers, so a long row only gets one when warps would not fill the device.
+        // A block costs barriers, so a row of one tile only gets one if warps would not fill the device.
         let warps_fill = rows >= 4 * full * (BLOCK / WARP);
-        let (threads, parts) = if wanted <= 2 * WARP || (warps_fill && wanted <= 8 * BLOCK) {
+        let (threads, parts) = if wanted <= 2 * WARP || (warps_fill && wanted <= BLOCK) {
             (wanted.min(WARP), 1)
         } else {
             (BLOCK, (full / rows).min(wanted / BLOCK).max(1))

@@ -10,7 +10,7 @@ use super::{
 };
 use warpsmith_std::{
     WARP_SIZE,
-    fuse::{issue_loads, opaque, pairwise},
+    fuse::{issue_loads, opaque, pairwise, prefetch},
     memory::{self, array, pack_width},
     number::{Native, Number},
     prelude::*,
@@ -30,7 +30,11 @@ fn skew<S>(out: *const S) -> usize {
 
 /// The blocks that a scan of `len` elements into `out` needs.
 pub fn tiles<S>(out: *const S, len: usize) -> usize {
-    (skew(out) + len).div_ceil(SCAN_THREADS as usize * SCAN_PACKS * pack_width::<S>())
+    (skew(out) + len).div_ceil(tile_len::<S>())
+}
+
+const fn tile_len<S>() -> usize {
+    SCAN_THREADS as usize * SCAN_PACKS * pack_width::<S>()
 }
 
 /// The words of the tree over that many tiles.
@@ -52,13 +56,28 @@ fn level_start(tiles: usize, level: usize) -> usize {
 
 /// The sum of the elements up to each one, which it includes unless `exclusive`.
 ///
+/// Each block prefetches the input that lies `ahead` elements after its own.
+///
 /// # Safety
 /// `x` and `out` have one length, the grid has [`tiles`] blocks, and if there are several, `tree`
 /// is [`tree_words`] zeros.
 #[kernel(block = SCAN_THREADS, min_blocks = scan_blocks_per_multiprocessor::<T::Sum>(),
     instances(f16, bf16, f32, f64, i32, u32, i64, u64))]
-pub unsafe fn scan<T: Number>(exclusive: bool, x: &[T], tree: *mut u64, out: &mut Sink<T::Sum>) {
+pub unsafe fn scan<T: Number>(
+    exclusive: bool,
+    x: &[T],
+    ahead: usize,
+    tree: *mut u64,
+    out: &mut Sink<T::Sum>,
+) {
     wait_for_inputs();
+    // A tile waits for the slowest load of those before it, so the loads should hit the cache.
+    if thread::thread_idx().x == 0 {
+        let len = tile_len::<T::Sum>();
+        let later = x.get(thread::block_idx().x as usize * len + ahead..).unwrap_or(&[]);
+        // SAFETY: a kernel's slice is in global memory.
+        unsafe { prefetch(&later[..len.min(later.len())]) };
+    }
     // SAFETY: passed on to the caller. The condition is constant, so one arm is compiled.
     unsafe {
         if const { pack_width::<T::Sum>() == 4 } {
@@ -109,13 +128,34 @@ unsafe fn scan_tile<T: Number, const W: usize>(
         let before = if lane == 0 { running } else { rotated };
         running = warp::ALL.shuffle(through, WARP_SIZE - 1);
         let shifted = |k: usize| if k == 0 { zero } else { sums[k - 1] };
-        packs[p] = array(|k| before.plus(if exclusive { shifted(k) } else { sums[k] }));
+        packs[p] = array(|k| settled(before.plus(if exclusive { shifted(k) } else { sums[k] })));
     });
 
     // SAFETY: the caller provides the tree, and every thread of the tile gets here.
     let carry = unsafe { tree.sum_before(warp, lane, tile_sum) };
     // SAFETY: the stretch was made for this length and alignment.
     unsafe { stretch().store(array(|p| array(|k| carry.plus(packs[p][k]))), out) };
+}
+
+#[inline(always)]
+fn to_halves<S: Native>(value: S) -> [u32; 2] {
+    let mut halves = [0; 2];
+    // SAFETY: a native number fills one or both halves.
+    unsafe { halves.as_mut_ptr().cast::<S>().write_unaligned(value) };
+    halves
+}
+
+#[inline(always)]
+fn from_halves<S: Native>(halves: [u32; 2]) -> S {
+    // SAFETY: a native number is one or both halves, and any bits are one.
+    unsafe { halves.as_ptr().cast::<S>().read_unaligned() }
+}
+
+/// Computes `value` here, so that its operands do not stay in registers until its use.
+#[inline(always)]
+fn settled<S: Native>(value: S) -> S {
+    let [low, high] = to_halves(value);
+    from_halves([opaque(low), if size_of::<S>() == 8 { opaque(high) } else { 0 }])
 }
 
 /// The sum over the warp, for every lane.
@@ -245,9 +285,7 @@ impl Tree {
         if !wanted || tile + 1 == thread::grid_dim().x {
             return;
         }
-        let mut halves = [0_u32; 2];
-        // SAFETY: a native number fills one or both halves.
-        unsafe { halves.as_mut_ptr().cast::<S>().write_unaligned(sum) };
+        let halves = to_halves(sum);
         unroll!(for half in 0..size_of::<S>() / 4 {
             // SAFETY: the node is above this tile.
             let word = unsafe { self.word::<S>(level, tile as usize >> (5 * level), half) };
@@ -266,9 +304,7 @@ impl Tree {
             let load = |half| unsafe { self.word::<S>(level, node, half) }.load();
             let words = [load(0), if size_of::<S>() == 8 { load(1) } else { Self::PUBLISHED }];
             if words[0] & words[1] & Self::PUBLISHED != 0 {
-                let halves = [words[0] as u32, words[1] as u32];
-                // SAFETY: the halves hold a native number.
-                return unsafe { halves.as_ptr().cast::<S>().read_unaligned() };
+                return from_halves([words[0] as u32, words[1] as u32]);
             }
         }
     }

@@ -19,3 +19,5 @@ pub const fn scan_blocks_per_multiprocessor<S>() -> u32 {
 }
 /// Packs of output that each thread of a scan holds.
 pub const SCAN_PACKS: usize = 8;
+/// How far ahead a scan prefetches its input, in bytes of output for each multiprocessor.
+pub const SCAN_PREFETCH_BYTES: usize = 32 << 10;

@@ -1,9 +1,10 @@
 //! How several blocks combine their results within one launch, without waiting for each other.
 
+use super::PACKS_IN_FLIGHT;
 use crate::{
     DeviceCopy,
     atomic::{Atomic, Order, Scope},
-    block, memory, thread,
+    block, memory, thread, unroll,
 };
 
 /// Blocks that each leave a partial result in global memory. The last to arrive merges them.
@@ -59,13 +60,20 @@ impl Meeting {
             if !unsafe { self.arrives_last() } {
                 return None;
             }
-            let mut slot = thread::rank();
             state = empty;
-            while slot < self.parts {
+            let mut first = thread::rank();
+            while first < self.parts {
+                let slot = |step: usize| first + step as u32 * thread::count();
+                let address = |step| partials.wrapping_add(slot(step).min(self.parts - 1) as usize);
                 // SAFETY: every block stored its slot before the arrival that this one acquired.
-                state = merge(state, unsafe { memory::load_fresh(partials.add(slot as usize)) });
-                slot += thread::count();
-                crate::marker::__warpsmith_unroll(1);
+                let load = |step| unsafe { memory::load_fresh(address(step)) };
+                let loaded: [_; PACKS_IN_FLIGHT] = memory::array(load);
+                unroll!(for step in 0..PACKS_IN_FLIGHT {
+                    if slot(step) < self.parts {
+                        state = merge(state, loaded[step]);
+                    }
+                });
+                first = slot(PACKS_IN_FLIGHT);
             }
             state = block::reduce_to_first(state, merge);
         }

@@ -38,3 +38,18 @@ pub fn issue_loads() {
 pub fn opaque(value: u32) -> u32 {
     crate::leaf::streaming::opaque(value)
 }
+
+/// Starts bringing `elements` into the L2 cache, on Hopper and later. One thread calls it.
+///
+/// # Safety
+/// They are in global memory, and take less than 4 GiB.
+#[inline(always)]
+pub unsafe fn prefetch<T>(elements: &[T]) {
+    let (start, pack) = (elements.as_ptr().cast::<u8>(), crate::memory::PACK_BYTES);
+    let head = start.addr().wrapping_neg() % pack;
+    let bytes = size_of_val(elements).saturating_sub(head) / pack * pack;
+    if bytes > 0 {
+        // SAFETY: whole, aligned packs within the elements.
+        unsafe { crate::leaf::streaming::prefetch(start.add(head), bytes as u32) }
+    }
+}

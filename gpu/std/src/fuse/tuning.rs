@@ -1,13 +1,13 @@
 //! The sizes that the skeletons and their launches are tuned to.
 
 /// Threads in a block that reduces.
-pub const REDUCE_THREADS: u32 = 512;
+pub const REDUCE_THREADS: u32 = 256;
 /// Such blocks on each multiprocessor.
-pub const REDUCE_BLOCKS_PER_MULTIPROCESSOR: u32 = 2;
+pub const REDUCE_BLOCKS_PER_MULTIPROCESSOR: u32 = 4;
 /// Threads in a block that stores.
 pub const STORE_THREADS: u32 = 256;
 /// Packs that a thread loads before it uses the first. With 1024 threads on a multiprocessor this
 /// keeps 64 KB in flight.
 pub const PACKS_IN_FLIGHT: usize = 4;
 /// The same for single elements, when the arrays of a zip are aligned differently.
-pub const ELEMENTS_IN_FLIGHT: usize = 8;
+pub const ELEMENTS_IN_FLIGHT: usize = 16;

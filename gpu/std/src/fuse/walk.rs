@@ -92,11 +92,11 @@ pub fn walk<S: Source, V: Visitor<S::Item>>(source: S, team: Team, visitor: &mut
     let mut walk = Walk { source, team, visitor };
     // Constant conditions, so that only one width is compiled.
     if const { narrower(S::WIDTH, V::WIDTH) >= 8 } {
-        walk.in_packs::<8, { 2 * ELEMENTS_IN_FLIGHT }>();
+        walk.in_packs::<8, ELEMENTS_IN_FLIGHT>();
     } else if const { narrower(S::WIDTH, V::WIDTH) >= 4 } {
         walk.in_packs::<4, ELEMENTS_IN_FLIGHT>();
     } else if const { narrower(S::WIDTH, V::WIDTH) >= 2 } {
-        walk.in_packs::<2, ELEMENTS_IN_FLIGHT>();
+        walk.in_packs::<2, { ELEMENTS_IN_FLIGHT / 2 }>();
     } else {
         // SAFETY: single elements need no alignment, and they span the source exactly.
         unsafe { walk.run::<1, PACKS_IN_FLIGHT>(0, source.length()) };

@@ -16,3 +16,9 @@ pub fn issue_loads() {}
 pub fn opaque(value: u32) -> u32 {
     value
 }
+
+#[inline]
+#[track_caller]
+pub unsafe fn prefetch(start: *const u8, bytes: u32) {
+    assert!((start.addr() | bytes as usize).is_multiple_of(16), "a prefetch is whole packs");
+}

@@ -31,3 +31,13 @@ pub fn opaque(value: u32) -> u32 {
     unsafe { asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) value, options(nomem, nostack)) };
     copy
 }
+
+#[inline(always)]
+pub unsafe fn prefetch(start: *const u8, bytes: u32) {
+    if arch().includes(Arch::Sm90) {
+        // SAFETY: the caller vouches for the range, and nothing in it changes.
+        unsafe {
+            asm!("cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start, in(reg32) bytes, options(nostack))
+        }
+    }
+}
