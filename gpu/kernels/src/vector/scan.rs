@@ -151,11 +151,10 @@ fn from_halves<S: Native>(halves: [u32; 2]) -> S {
     unsafe { halves.as_ptr().cast::<S>().read_unaligned() }
 }
 
-/// Computes `value` here, so that its operands do not stay in registers until its use.
+/// Computes a 64-bit `value` here, so that its operands do not stay in registers until its use.
 #[inline(always)]
 fn settled<S: Native>(value: S) -> S {
-    let [low, high] = to_halves(value);
-    from_halves([opaque(low), if size_of::<S>() == 8 { opaque(high) } else { 0 }])
+    if size_of::<S>() == 8 { from_halves(to_halves(value).map(opaque)) } else { value }
 }
 
 /// The sum over the warp, for every lane.
