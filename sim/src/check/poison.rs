@@ -5,7 +5,10 @@ use std::{ops::Range, ptr};
 /// Fills global memory that has not been written. It is a quiet NaN in every float type.
 pub(crate) const UNWRITTEN: u32 = 0xfffa_ffd7;
 /// The high half of a register that a wgmma holds. The low half says where its value is kept.
-pub(crate) const IN_FLIGHT: u32 = 0x7fea;
+/// It is a signalling NaN, so that what arithmetic makes of it is not taken for the register itself.
+pub(crate) const IN_FLIGHT: u32 = 0x7faa;
+/// The bits of that half which arithmetic keeps: all but the sign and the quiet bit.
+pub(crate) const KEPT: u32 = 0x7fbf;
 /// Signalling NaNs of `f32` and `f64`, each with the quiet NaN that arithmetic turns it into.
 pub(crate) const PROBES: [(&[u8], &[u8]); 2] = [
     (&0xffa5_c3a7_u32.to_ne_bytes(), &0xffe5_c3a7_u32.to_ne_bytes()),

@@ -109,7 +109,7 @@ mod tests {
         for _ in 0..500 {
             let [a, b]: [[u32; 24]; 2] = array::from_fn(|_| array::from_fn(|_| random.u32(0..3)));
             for pick in [u32::max, u32::min] {
-                let expected = array::from_fn(|key| pick(a[key], b[key]));
+                let expected: [u32; 24] = array::from_fn(|key| pick(a[key], b[key]));
                 let combined = steps(a).combine(&steps(b), |&a, &b| pick(a, b));
                 assert_eq!(array::from_fn(|key| combined.run_at(key as u32).0), expected);
                 assert_eq!(combined.run_at(24), (0, u32::MAX));

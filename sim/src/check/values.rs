@@ -95,7 +95,8 @@ impl Checker {
                 let fault = Fault::new(FaultKind::Uninitialised, message, site());
                 return Err(fault.help("fill the buffer first, or make it with `zeros`"));
             }
-            if let Some(multiply) = multiply.filter(|_| word << 1 >> 17 == poison::IN_FLIGHT)
+            if let Some(multiply) =
+                multiply.filter(|_| word >> 16 & poison::KEPT == poison::IN_FLIGHT)
                 && extent.element_bytes == size_of::<f32>()
                 && self.pending[id as usize].has_issued(word as u16)
             {

@@ -1,13 +1,10 @@
 //! Each model gives the very bits that the GPU gives.
 
-use crate::{
-    models::{self, ARRAY_LEN, POSITIONS, random},
-    seeded,
-};
+use crate::models::{self, ARRAY_LEN, POSITIONS, random};
 use checker_kernels::instructions::OPERAND_WORDS;
 use rand::prelude::*;
 use std::fmt::LowerHex;
-use warpsmith::{Device, Result};
+use warpsmith::{Choice, Device, Options, Result, sim::Settings};
 
 const MULTIPLIES: usize = 256;
 
@@ -17,7 +14,9 @@ pub fn compare<T: PartialEq + LowerHex>(
     label: &str,
     work: impl Fn(&Device) -> Result<Vec<T>>,
 ) -> Result<Option<String>> {
-    let (real, simulated) = (work(gpu)?, work(&seeded(0)?)?);
+    let twin =
+        Options { device: Choice::Cpu, arch: Some(gpu.arch()), simulator: Settings::checked() };
+    let (real, simulated) = (work(gpu)?, work(&Device::open(twin)?)?);
     assert_eq!(real.len(), simulated.len());
     let wrong: Vec<_> = (0..real.len()).filter(|&index| real[index] != simulated[index]).collect();
     let show =

@@ -7,7 +7,7 @@ use crate::{
 };
 use checker_kernels::ordinary;
 use rand::prelude::*;
-use warpsmith::{Device, Grid, Result, bf16, f16};
+use warpsmith::{Arch, Device, Gemm, Grid, MatmulInput, MatmulOutput, Result, bf16, f16};
 
 const LEN: usize = 3 << 10;
 
@@ -52,10 +52,47 @@ pub fn built_in_operations(gpu: &Device) -> Result<()> {
                 )*};
             }
             in_types!(|x| x, |x| x as f32, f16::from_f64, bf16::from_f64);
+            let (x, mut sums) = (device.upload(&values)?, device.alloc(len)?);
+            device.scan(&x, &mut sums)?;
+            results.extend(device.download(&sums)?);
             let mut filled = device.zeros::<f32>(len)?;
             device.fill(&mut filled, 0.1, 0.37)?;
             results.extend(device.download(&filled)?.into_iter().map(f64::from));
             Ok(results.into_iter().map(f64::to_bits).collect())
         })
     }))
+}
+
+/// A product by the plan that has all of `words`, which is chosen alike on both devices.
+fn product<T: MatmulInput>(
+    gpu: &Device,
+    narrow: fn(f32) -> T,
+    words: &[&str],
+) -> Result<Option<String>>
+where
+    f32: MatmulOutput<T>,
+{
+    let [m, n, k] = [72, 136, 200];
+    let [a, b] =
+        [m * k, k * n].map(|len| random(len as u64, len, |it| narrow(it.random_range(-1.0..1.0))));
+    compare(gpu, &words.join(", "), |device| {
+        let (a, b, mut c) = (device.upload(&a)?, device.upload(&b)?, device.alloc::<f32>(m * n)?);
+        let (a, b, output) = (a.matrix(m, k)?, b.matrix(k, n)?, c.matrix_mut(m, n)?);
+        let plan = crate::plan_with(device.plans(a, b, &output, Gemm::new())?, words);
+        device.gemm(a, b, output, Gemm::new().plan(plan))?;
+        device.download(&c).map(bits)
+    })
+}
+
+/// On Hopper that holds for the tensor-core kernels too.
+pub fn matmul(gpu: &Device) -> Result<()> {
+    let mut differences = vec![product(gpu, |x| x, &["FMA 64x64"])];
+    if gpu.arch() == Arch::Sm90a {
+        differences.extend([
+            product(gpu, f16::from_f32, &["mma.sync 64x64"]),
+            product(gpu, bf16::from_f32, &["wgmma 64x64"]),
+            product(gpu, |x| x, &["wgmma 64x64", "3 planes"]),
+        ]);
+    }
+    require_none(differences)
 }

@@ -15,7 +15,7 @@ mod schedules;
 
 use std::{env, process::ExitCode};
 use warpsmith::{
-    Arch, Choice, Device, Error, Options, Result,
+    Arch, Choice, Device, Error, Options, Plan, Result,
     sim::{Fault, Settings},
 };
 use warpsmith_testkit::{Suite, named};
@@ -28,6 +28,13 @@ fn simulator(simulator: Settings) -> Result<Device> {
 
 fn seeded(seed: u64) -> Result<Device> {
     simulator(Settings { seed, ..Settings::checked() })
+}
+
+/// The first matmul plan that keeps K whole and whose description has all of `words`.
+fn plan_with(plans: Vec<Plan>, words: &[&str]) -> Plan {
+    let suits = |text: String| !text.contains("splits") && words.iter().all(|it| text.contains(it));
+    let plan = plans.into_iter().find(|plan| suits(plan.to_string()));
+    plan.unwrap_or_else(|| panic!("no plan has {words:?}"))
 }
 
 #[track_caller]
@@ -67,13 +74,14 @@ fn suite() -> Suite {
         conformance::tiles_and_copies,
         conformance::tensor_copies,
     ];
-    let identical = named![identity::user_kernels, identity::built_in_operations];
+    let identical = named![identity::user_kernels, identity::built_in_operations, identity::matmul];
     let on_own_simulators = named![
         oracle::random_programs_race_exactly_when_plain_clocks_say,
         reports::a_race_shows_both_lines_both_threads_and_the_element,
         reports::global_memory_is_named_by_parameter_and_index,
         reports::impossible_launches_are_refused,
         reports::unwritten_memory_stays_so_through_copies,
+        reports::raw_writes_constants_and_locals_raise_no_alarm,
         reports::advice_names_the_slow_lines,
         resources::a_stack_overflow_ends_the_process,
         resources::memory_does_not_follow_the_grid,
@@ -84,8 +92,8 @@ fn suite() -> Suite {
     ];
     let planted =
         planted::CASES.iter().map(|case| (format!("planted::{}", case.name), || case.verify()));
-    let mutants: [(_, fn() -> Result<()>); _] = [
-        ("whole_reductions", mutants::whole_reductions),
+    let mutants = [
+        ("whole_reductions", mutants::whole_reductions as fn() -> _),
         ("axis_reductions_and_scans", mutants::axis_reductions_and_scans),
         ("portable_matmul", mutants::portable_matmul),
         ("ampere_matmul", mutants::ampere_matmul),

@@ -5,8 +5,8 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 use warpsmith::{
-    Arch, Axis, Choice, Device, Gemm, Layout, MatmulInput, MatmulOutput, MatrixMut, Options,
-    Result, bf16,
+    Arch, Axis, Choice, Device, Gemm, Layout, MatmulInput, MatmulOutput, MatrixMut, Number,
+    Options, Precision, Result, bf16,
     sim::{Mutation, Settings, Step, StepKind::*},
     testing,
 };
@@ -28,7 +28,7 @@ fn is_noticed(step: Step, turn: Option<u32>, work: Work<'_>) -> Result<bool> {
     Ok(work(&mutated(unsafe { Mutation::omit(step, turn) })?).is_err())
 }
 
-/// The file and text of the lines whose steps none of the `works` misses.
+/// The steps that none of the `works` misses, each with the text of its line.
 fn spare_lines(least_steps: usize, works: &[Work<'_>]) -> Result<Vec<String>> {
     let mut noticed = BTreeMap::new();
     for &work in works {
@@ -44,7 +44,7 @@ fn spare_lines(least_steps: usize, works: &[Work<'_>]) -> Result<Vec<String>> {
             fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(file));
         let line =
             source.unwrap().lines().nth(step.location.line() as usize - 1).map(str::to_owned);
-        format!("{}: {}", file.file_name().unwrap().display(), line.unwrap().trim())
+        format!("{step}: {}", line.unwrap().trim())
     });
     Ok(spare.collect())
 }
@@ -84,38 +84,45 @@ pub fn axis_reductions_and_scans() -> Result<()> {
     Ok(())
 }
 
-/// A batch of products by the first plan whose description has all of `words`.
-fn product<T: MatmulInput, O: MatmulOutput<T>>(
-    [count, m, n, k]: [usize; 4],
-    pitch: usize,
-    words: &'static [&str],
-) -> impl Fn(&Device) -> Result<()> {
-    move |device| {
-        let zeros = |len| device.zeros::<T>(len);
-        let (a, b, mut c) =
-            (zeros(count * m * k)?, zeros(count * k * n)?, device.alloc::<O>(count * m * pitch)?);
-        let (a, b) = (a.matrices(count, m, k)?, b.matrices(count, k, n)?);
-        let c = MatrixMut::new(
-            &mut c,
-            Layout::row_major_with_pitch(m, n, pitch).batched(count, m * pitch),
-        )?;
-        let plans = device.plans(a, b, &c, Gemm::new())?;
-        let suits =
-            |text: String| !text.contains("splits") && words.iter().all(|word| text.contains(word));
-        let plan = plans.into_iter().find(|plan| suits(plan.to_string()));
-        device.gemm(
-            a,
-            b,
-            c,
-            Gemm::new().plan(plan.unwrap_or_else(|| panic!("no plan has {words:?}"))),
-        )
+/// Products of matrices filled with one value, by the first plan that has all of `words`.
+struct Product {
+    /// The batch's length, then m, n and k.
+    shape: [usize; 4],
+    words: &'static [&'static str],
+    /// Elements between the rows of C. An odd pitch rules out wide and tensor stores.
+    padding: usize,
+    precision: Precision,
+    value: f64,
+}
+
+fn product(shape: [usize; 4], words: &'static [&str]) -> Product {
+    Product { shape, words, padding: 0, precision: Precision::Default, value: 1.0 }
+}
+
+impl Product {
+    fn of<T, O>(self) -> impl Fn(&Device) -> Result<()>
+    where
+        T: MatmulInput + Number<Wide = f64>,
+        O: MatmulOutput<T>,
+    {
+        let Self { shape: [count, m, n, k], words, padding, precision, value } = self;
+        move |device| {
+            let filled = |len| device.upload(&vec![T::from_wide(value); len]);
+            let (a, b, pitch) = (filled(count * m * k)?, filled(count * k * n)?, n + padding);
+            let (a, b) = (a.matrices(count, m, k)?, b.matrices(count, k, n)?);
+            let mut c = device.alloc::<O>(count * m * pitch)?;
+            let layout = Layout::row_major_with_pitch(m, n, pitch).batched(count, m * pitch);
+            let (c, options) = (MatrixMut::new(&mut c, layout)?, Gemm::new().precision(precision));
+            let plan = crate::plan_with(device.plans(a, b, &c, options)?, words);
+            device.gemm(a, b, c, options.plan(plan))
+        }
     }
 }
 
 pub fn portable_matmul() -> Result<()> {
     let works: [Work<'_>; _] = [
-        &product::<f32, f32>([1, 40, 40, 96], 40, &["FMA"]),
-        &product::<f32, f32>([1, 1, 200, 300], 200, &["matrix-vector"]),
+        &product([1, 40, 40, 96], &["FMA"]).of::<f32, f32>(),
+        &product([1, 1, 200, 300], &["matrix-vector"]).of::<f32, f32>(),
     ];
     assert_eq!(spare_lines(2, &works)?, [""; 0]);
     Ok(())
@@ -123,9 +130,10 @@ pub fn portable_matmul() -> Result<()> {
 
 pub fn ampere_matmul() -> Result<()> {
     let works: [Work<'_>; _] = [
-        &product::<bf16, f32>([1, 64, 64, 400], 64, &["mma.sync 64x64"]),
-        &product::<bf16, f32>([1, 128, 128, 256], 129, &["mma.sync 128x128"]),
-        &product::<f64, f64>([1, 16, 64, 128], 64, &["mma.sync 16x64"]),
+        &product([1, 64, 64, 400], &["mma.sync 64x64"]).of::<bf16, f32>(),
+        &Product { padding: 1, ..product([1, 128, 128, 256], &["mma.sync 128x128"]) }
+            .of::<bf16, f32>(),
+        &product([1, 16, 64, 128], &["mma.sync 16x64"]).of::<f64, f64>(),
     ];
     assert_eq!(spare_lines(5, &works)?, [""; 0]);
     Ok(())
@@ -133,11 +141,17 @@ pub fn ampere_matmul() -> Result<()> {
 
 /// The batches have more tiles than there are blocks, and the depths go round the ring of stages.
 pub fn hopper_matmul() -> Result<()> {
+    let (split, fast) = (&["wgmma 64x64", "3 planes"], Precision::Fast);
     let works: [Work<'_>; _] = [
-        &product::<bf16, f32>([1, 256, 256, 320], 256, &["wgmma 128x256", "cluster"]),
-        &product::<bf16, bf16>([17, 64, 64, 64], 64, &["wgmma 64x64"]),
-        &product::<bf16, f32>([1, 64, 128, 64], 129, &["wgmma 64x128"]),
-        &product::<f32, f32>([1, 64, 64, 320], 64, &["wgmma 64x64", "3 planes"]),
+        &product([1, 256, 256, 320], &["wgmma 128x256", "cluster"]).of::<bf16, f32>(),
+        &product([17, 128, 256, 64], &["wgmma 128x256"]).of::<bf16, bf16>(),
+        &product([160, 8, 64, 64], &["wgmma 64x64"]).of::<bf16, f32>(),
+        &product([160, 8, 64, 64], &["wgmma 64x64"]).of::<bf16, bf16>(),
+        &Product { padding: 1, ..product([40, 64, 64, 64], &["wgmma 64x64"]) }.of::<bf16, f32>(),
+        &product([1, 64, 64, 320], split).of::<f32, f32>(),
+        &Product { precision: fast, ..product([1, 256, 128, 256], &["2 planes"]) }.of::<f32, f32>(),
+        // Planes cannot hold an infinity, so the kernel falls back on FMAs.
+        &Product { value: f64::INFINITY, ..product([17, 64, 64, 144], split) }.of::<f32, f32>(),
     ];
     assert_eq!(spare_lines(15, &works)?, [""; 0]);
     Ok(())

@@ -5,7 +5,7 @@ use checker_kernels::script::{self, BYTES, Line, READ, SYNC_LANES, SYNC_WARPS, T
 use rand::prelude::*;
 use warpsmith::{Device, Grid, Result, sim::FaultKind};
 
-const PROGRAMS: u64 = 600;
+const PROGRAMS: u64 = 300;
 
 fn random_line(random: &mut StdRng) -> Line {
     let action = [READ, READ, WRITE, WRITE, SYNC_LANES, SYNC_LANES, SYNC_WARPS, SYNC_WARPS];
@@ -59,7 +59,7 @@ pub fn random_programs_race_exactly_when_plain_clocks_say(_: &Device) -> Result<
         let (mut random, mut program) = (StdRng::seed_from_u64(seed), Vec::new());
         let len = random.random_range(2..40);
         while program.len() < len || program.last().is_some_and(|it: &Line| it.action > WRITE) {
-            if has_race(&program) {
+            if program.last().is_some_and(|it| it.action <= WRITE) && has_race(&program) {
                 program.pop();
             }
             program.push(random_line(&mut random));

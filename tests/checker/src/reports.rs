@@ -90,3 +90,12 @@ pub fn advice_names_the_slow_lines(_: &Device) -> Result<()> {
     }
     Ok(())
 }
+
+pub fn raw_writes_constants_and_locals_raise_no_alarm(device: &Device) -> Result<()> {
+    let (mut fresh, mut y) = (device.alloc(32)?, device.alloc(32)?);
+    // SAFETY: both buffers have an element for each thread.
+    let call = unsafe { ordinary::off_the_record(&mut fresh, [10, 20, 30, 40], &mut y) };
+    device.load(Kernels)?.launch(32, call)?;
+    assert_eq!(device.download(&y)?, [20, 30, 40, 50].repeat(8));
+    Ok(())
+}

@@ -10,7 +10,7 @@ use warpsmith::{Device, Grid, Result};
 
 fn child(task: &str, size: usize) -> Output {
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["child", task, &size.to_string()]).output().unwrap()
+    command.env("RAYON_NUM_THREADS", "1").args(["child", task, &size.to_string()]).output().unwrap()
 }
 
 pub fn run_as_child(task: &str, size: &str) -> Result<()> {

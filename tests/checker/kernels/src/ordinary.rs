@@ -117,3 +117,17 @@ pub fn recurse(depth: u32, y: &mut Sink<u32>) {
     thread::sync_threads();
     y.set(thread::rank() as usize, descend(depth, &[0; 256]));
 }
+
+/// Accesses that are right, though the checks have no record of the memory or of its writer.
+#[kernel(block = 32)]
+pub unsafe fn off_the_record(fresh: *mut u32, weights: [u32; 4], y: &mut Sink<u32>) {
+    static TABLE: [u32; 32] = [7; 32];
+    let (tile, rank) = (shared![u32; 32], thread::rank() as usize);
+    unsafe {
+        tile.as_ptr().add(rank).write(1);
+        fresh.add(rank).write(2);
+        let [constant] = memory::load(&raw const TABLE[rank]);
+        let [weight] = memory::load(&raw const weights[rank % 4]);
+        y.set(rank, tile.get(rank) + memory::load_fresh(fresh.add(rank)) + constant + weight);
+    }
+}
