@@ -55,3 +55,7 @@ pub fn take_advice(device: &Device) -> Vec<Advice> {
 pub fn surveyed_steps(device: &Device) -> Vec<(Step, u32)> {
     device.context().simulator.surveyed_steps()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/simulator.md")]
+struct Manual;
