@@ -8,7 +8,8 @@ use std::{
 fn main() -> io::Result<()> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     if Path::new("gpu/kernels").exists() {
-        warpsmith_build::Builder::new("gpu/kernels").line_info(false).embed();
+        // These kernels' registers and unrolling were tuned without the loop pass.
+        warpsmith_build::Builder::new("gpu/kernels").line_info(false).count_loops(false).embed();
     } else {
         // The packaged crate has the kernels' PTX in place of their source.
         let hint = "the package has no PTX: make it with `cargo xtask package`";

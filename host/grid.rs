@@ -43,6 +43,7 @@ pub(crate) struct Shape {
     pub grid: Dim3,
     pub block: Dim3,
     pub shared_bytes: usize,
+    pub overlaps: bool,
 }
 
 impl<E: Into<Extent>> From<E> for Grid {
@@ -141,7 +142,7 @@ impl Grid {
             ));
         }
         let [grid, block] = [grid, block].map(|[x, y, z]| Dim3::new(x as u32, y as u32, z as u32));
-        Ok(Some(Shape { grid, block, shared_bytes }))
+        Ok(Some(Shape { grid, block, shared_bytes, overlaps: self.overlaps }))
     }
 
     fn default_block(&self, max_threads: usize) -> [usize; 3] {

@@ -22,7 +22,7 @@ use warpsmith_abi::panic::LINK_SYMBOL;
 
 const MAX_PARAMETER_BYTES: usize = 4096;
 /// Enough for `core::fmt`, whose floats need more than the driver's default of 1 KiB.
-const INDIRECT_CALL_STACK_BYTES: usize = 4096;
+const INDIRECT_CALL_STACK_BYTES: usize = 8192;
 
 pub(crate) struct Library<E> {
     pub arch: Arch,
@@ -81,9 +81,7 @@ impl<E: Embedded> Library<E> {
         // stream, the shape is within the kernel's bounds, and `index` is the kernel's entry.
         unsafe {
             match queue.enter()? {
-                Some(stream) => {
-                    self.launch_on_gpu(stream, index, &shape, grid.overlaps, &call.slots())
-                }
+                Some(stream) => self.launch_on_gpu(stream, index, &shape, &call.slots()),
                 None => self.context.simulator.run(&self.context, &shape, call),
             }
         }
@@ -96,7 +94,6 @@ impl<E: Embedded> Library<E> {
         stream: &cust::stream::Stream,
         index: usize,
         shape: &Shape,
-        overlaps: bool,
         slots: &[*const u8],
     ) -> Result<()> {
         let function = match self.functions[index].get() {
@@ -106,7 +103,7 @@ impl<E: Embedded> Library<E> {
         let [grid, block] = [shape.grid, shape.block].map(|size| (size.x, size.y, size.z));
         let shared_bytes = shape.shared_bytes as u32;
         let first_slot = slots.as_ptr().cast::<*mut std::ffi::c_void>();
-        if !(overlaps && self.arch.includes(Arch::Sm90)) {
+        if !(shape.overlaps && self.arch.includes(Arch::Sm90)) {
             // SAFETY: passed on to the caller. The driver copies the slots and does not write them.
             return unsafe {
                 stream.launch(

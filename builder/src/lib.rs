@@ -44,6 +44,7 @@ pub struct Builder {
     settings: cargo::Settings,
     archs: Vec<Arch>,
     name: String,
+    count_loops: bool,
 }
 
 /// A compiled kernel crate.
@@ -85,7 +86,12 @@ impl Builder {
         let folder = folder.as_ref().to_owned();
         let settings =
             cargo::Settings { folder, arguments: Vec::new(), line_info: true, rust_cuda: false };
-        Self { settings, archs: Arch::DEFAULT.into(), name: "kernels".to_owned() }
+        Self {
+            settings,
+            archs: Arch::DEFAULT.into(),
+            name: "kernels".to_owned(),
+            count_loops: true,
+        }
     }
 
     /// Builds for these targets instead of [`Arch::DEFAULT`].
@@ -105,6 +111,13 @@ impl Builder {
     /// Whether the PTX names Rust source lines for profilers and sanitizers. It does by default.
     pub fn line_info(mut self, line_info: bool) -> Self {
         self.settings.line_info = line_info;
+        self
+    }
+
+    /// Whether an early pass exposes the trip counts of `for` loops, which lets LLVM unroll them and
+    /// step their addresses. It does by default. Turn it off for kernels that were tuned without.
+    pub fn count_loops(mut self, count_loops: bool) -> Self {
+        self.count_loops = count_loops;
         self
     }
 
@@ -177,7 +190,7 @@ impl Builder {
     fn compile_part(&self, toolchain: &Toolchain, part: ir::Part, folder: &Path) -> Result<Unit> {
         let ptx = (self.archs.par_iter().copied())
             .filter(|arch| part.entries.iter().all(|entry| arch.includes(entry.arch)))
-            .map(|arch| Ok((arch, llvm::to_ptx(toolchain, &part, arch, folder)?)))
+            .map(|arch| Ok((arch, llvm::to_ptx(toolchain, &part, arch, self.count_loops, folder)?)))
             .collect::<Result<_>>()?;
         Ok(Unit { entries: part.entries, ptx })
     }

@@ -10,7 +10,11 @@ use crate::{
 use std::{fs, path::Path, process::Command};
 
 /// With LLVM's default threshold, small arrays in ordinary loops fall into local memory.
-const OPT_ARGUMENTS: [&str; 2] = ["-passes=internalize,default<O3>", "-unroll-threshold=2000"];
+const UNROLL_THRESHOLD: &str = "-unroll-threshold=2000";
+/// LLVM threads no jumps on a GPU, and would step a `for` loop's counter with a select, which hides
+/// its trip count. This folds the iterator's `Option` first.
+const COUNT_LOOPS: &str =
+    "function(sroa,instcombine<no-verify-fixpoint>,simplifycfg<no-speculate-blocks>),";
 /// Inlines the panic report, and leaves the optimised code around it as it is.
 const JOIN_ARGUMENTS: [&str; 1] =
     ["-passes=internalize,always-inline,function(sroa,sccp),globaldce"];
@@ -24,10 +28,18 @@ const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"
 const RECIPE: [&str; 2] = [include_str!("llvm.rs"), include_str!("ir/panic.rs")];
 
 /// The PTX of `part`, from the cache if the same IR was compiled before.
-pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> Result<String> {
+pub fn to_ptx(
+    toolchain: &Toolchain,
+    part: &Part,
+    arch: Arch,
+    count_loops: bool,
+    folder: &Path,
+) -> Result<String> {
+    let first = if count_loops { COUNT_LOOPS } else { "" };
+    let passes = format!("-passes=internalize,{first}default<O3>");
     let target = [format!("-mcpu={arch}"), format!("-mattr=+ptx{}", arch.ptx_version())];
     let ir = part.for_arch(arch);
-    let slot = Slot::new((RECIPE, toolchain.release(), &target, &part.exports, &ir));
+    let slot = Slot::new((RECIPE, toolchain.release(), &passes, &target, &part.exports, &ir));
     if let Some(ptx) = slot.read() {
         return Ok(ptx);
     }
@@ -52,7 +64,7 @@ pub fn to_ptx(toolchain: &Toolchain, part: &Part, arch: Arch, folder: &Path) -> 
         run(opt.args(arguments).args(kept).arg(input).args(["-S", "-o=-"]))
     };
     let save = |ir: String| fs::write(&optimised, ir).in_file(&optimised);
-    let ir = opt(&OPT_ARGUMENTS, &source, &[&panic::REPORT[1..]])?;
+    let ir = opt(&[&passes, UNROLL_THRESHOLD], &source, &[&panic::REPORT[1..]])?;
     if panic::remains(&ir) {
         save(panic::join(&ir, &part.entries)?)?;
         save(opt(&JOIN_ARGUMENTS, &optimised, &[])?)?;

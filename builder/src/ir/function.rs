@@ -14,6 +14,8 @@ const LOOP_PLACEHOLDER: &str = "!warpsmith.loop.";
 /// Parameters this aligned are tensor maps, whose address must be the parameter's own.
 const GRID_CONSTANT_ALIGN: u64 = 64;
 
+const FLOAT_FORMATTING: [&str; 3] = ["4core3num7flt2dec", "4core3num6bignum", "4core3fmt5float"];
+
 /// What rewriting adds to a module.
 #[derive(Default)]
 pub struct Additions {
@@ -135,6 +137,10 @@ fn function_header(index: &Index<'_>, header: &str, name: &str) -> Result<String
     // A real call on a panic path would cost the whole kernel a stack frame.
     if name.contains(marker::INLINE_LATE) || list.contains("noreturn") && name != panic::REPORT {
         list = list.replace("noinline", "") + " alwaysinline";
+    }
+    // Optimised for speed, float formatting takes the driver many seconds to load.
+    if FLOAT_FORMATTING.iter().any(|module| name.contains(module)) && !list.contains("inline") {
+        list += " noinline minsize optsize";
     }
     // The panic handler tells `fmt` functions apart by their addresses.
     let before = before.replace(" unnamed_addr", "");

@@ -118,8 +118,8 @@ pub fn join(optimised: &str, entries: &[Entry]) -> Result<String> {
         writeln!(text, "  %place{index} = getelementptr ptr, ptr %words, i64 {index}").ok();
         writeln!(text, "  store ptr %word{index}, ptr %place{index}").ok();
     }
-    // The empty statement keeps the moves of these words from being hoisted into the hot path.
-    Ok(text + "  call void asm sideeffect \"\", \"\"()\n  ret void\n}\n")
+    // ptxas does not predicate a sleep. Without it, the hot path would issue all these moves.
+    Ok(text + "  call void asm sideeffect \"nanosleep.u32 0;\", \"\"()\n  ret void\n}\n")
 }
 
 fn join_in_function(function: &str, entries: &[Entry]) -> Result<String> {

@@ -89,6 +89,8 @@ fn kernel_type(options: &Options, function: &ItemFn, parameters: &[Parameter]) -
 
         // Left for LLVM to inline, which keeps what references say about aliasing.
         #[cfg_attr(target_arch = "nvptx64", inline(never))]
+        // The simulator builds `run` once for each CPU feature level, and the body must be inside.
+        #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
         #[allow(clippy::too_many_arguments)]
         #body
 

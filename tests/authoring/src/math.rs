@@ -30,6 +30,7 @@ mod reference {
         pub safe fn asinh(x: f64) -> f64;
         pub safe fn acosh(x: f64) -> f64;
         pub safe fn atanh(x: f64) -> f64;
+        pub safe fn erf(x: f64) -> f64;
     }
 }
 

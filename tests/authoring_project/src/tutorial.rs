@@ -3,7 +3,8 @@
 use crate::{cargo, fails, succeeds, warpsmith};
 use std::{fs, path::Path};
 
-const TUTORIAL: &str = include_str!("../../../docs/tutorial.md");
+const PAGES: [&str; 2] =
+    [include_str!("../../../docs/tutorial.md"), include_str!("../../../docs/device-api.md")];
 
 /// The same fields, with a hole between them on the GPU alone.
 const MISFIT: &str = r#"
@@ -24,7 +25,7 @@ fn main() -> warpsmith::Result<()> {
 
 /// The text of each fenced block in this language.
 fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
-    let fenced = TUTORIAL.split("```").skip(1).step_by(2);
+    let fenced = PAGES.into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
     fenced.filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 

@@ -47,6 +47,12 @@ use warpsmith_std::atomic::{Order, Scope, fence};
     helper::<i32>().set(index, 4);
 }
 
+#[kernel] pub fn counted(out: &Atomic<u32>) {
+    let (table, mut sum) = (shared![u32; 256], 0);
+    unroll!(8, for index in 0..256 { sum ^= table.get(index); });
+    out.store(sum);
+}
+
 #[kernel] pub fn spilling(index: usize, values: &[f32], out: &mut Sink<f32>) {
     let mut copy = [0.0; 100];
     values.iter().for_each(|&value| copy[value as usize % 100] += value);
@@ -126,6 +132,12 @@ fn shared_arrays_do_not_overlap() {
 #[test]
 fn bounds_checks_stay_in_optimised_code() {
     assert_in_order(ptx("indexed"), &["setp.", "trap;"]);
+}
+
+#[test]
+fn a_range_loop_unrolls_with_constant_offsets() {
+    let ptx = ptx("counted");
+    assert!(ptx.contains("+28];") && !ptx.contains("selp"), "{ptx}");
 }
 
 #[test]

@@ -43,7 +43,7 @@ impl<T: DeviceCopy> Out<T> {
         let (Span { start, len }, caller) = (self.0, core::panic::Location::caller());
         // SAFETY: a span's address is not null. Knowing so saves a test of each `Option<&mut T>`.
         unsafe { core::hint::assert_unchecked(!start.is_null()) };
-        let (mut next, stride) = (thread::global_rank(), thread::global_count());
+        let (mut next, stride) = rank_and_count();
         core::iter::from_fn(move || {
             let index = next;
             (index < len).then(|| {
@@ -54,6 +54,20 @@ impl<T: DeviceCopy> Out<T> {
             })
         })
     }
+}
+
+/// [`thread::global_rank`] and [`thread::global_count`], with a short path for a launch along x.
+///
+/// A thread that handles one element spends much of its time here.
+#[inline(always)]
+fn rank_and_count() -> (usize, usize) {
+    let (block, grid) = (thread::block_dim(), thread::grid_dim());
+    if block.y | block.z | grid.y | grid.z != 1 {
+        core::hint::cold_path();
+        return (thread::global_rank(), thread::global_count());
+    }
+    let first = thread::block_idx().x as usize * block.x as usize;
+    (first + thread::thread_idx().x as usize, grid.x as usize * block.x as usize)
 }
 
 /// A write-only output array in which any thread may write any element.

@@ -9,13 +9,13 @@ macro_rules! with_functions {
         $macro! {
             [sqrt 0.5, floor 0, ceil 0, round 0, round_ties_even 0, trunc 0, fract 0, cbrt 1, exp 1,
              exp2 1, exp_m1 1, ln 1, ln_1p 1, log2 1, log10 2, sin 1, cos 1, tan 1, asin 1, acos 1,
-             atan 1, sinh 3, cosh 2, tanh 3, asinh 2, acosh 3, atanh 2]
+             atan 1, sinh 3, cosh 2, tanh 3, asinh 2, acosh 3, atanh 2, erf 2]
             [powf 1, hypot 2, atan2 2, log 4, rem_euclid 0.5]
         }
     };
 }
 
-pub const FUNCTIONS: usize = 32;
+pub const FUNCTIONS: usize = 33;
 
 macro_rules! all_of {
     ([$($unary:ident $_a:literal),*] [$($binary:ident $_b:literal),*]) => {
