@@ -100,3 +100,12 @@ fn scans_widen() {
     assert_eq!(folder.saved::<i64>("scan a.npy").values, [(1 << 31) - 1, 1 << 31, (1 << 31) - 5]);
     assert_eq!(folder.stdout("scan --exclusive a.npy"), "0\n2147483647\n2147483648\n");
 }
+
+#[test]
+fn the_simulators_checks_pass_the_built_in_kernels() {
+    let folder = Folder::new().with("a.npy", npy("<f4", &[2, 2], &[1.0_f32, 2.0, 3.0, 4.0]));
+    assert_eq!(folder.stdout("--device cpu --advice dot a.npy a.npy"), "30.0\n");
+    let product = folder.saved::<f32>("--device auto --check matmul a.npy a.npy");
+    assert_eq!(product.values, [7.0, 10.0, 15.0, 22.0]);
+    folder.refuses("--check --device 0 norm a.npy", &["run on the simulator"]);
+}

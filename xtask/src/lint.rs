@@ -11,8 +11,8 @@ pub fn all(shell: &Shell, toolchain: &Toolchain) -> Result<()> {
     let tools = toolchain.root().join("bin");
     let path = shell.var_os("PATH").unwrap_or_default();
     let path = env::join_paths([tools.clone()].into_iter().chain(env::split_paths(&path)))?;
-    let on_gpu = cmd!(shell, "{tools}/cargo clippy --target=nvptx64-nvidia-cuda -Zbuild-std=core")
-        .args(["--package=warpsmith-std", "--package=warpsmith-kernels"])
+    let on_gpu = cmd!(shell, "{tools}/cargo clippy --target=nvptx64-nvidia-cuda")
+        .args(["-Zbuild-std=core,alloc", "--package=warpsmith-std", "--package=warpsmith-kernels"])
         .args(["--target-dir=target/lint-gpu", "--", "-Dwarnings"])
         .env("PATH", path)
         .env("RUSTC", tools.join("rustc"))

@@ -1,6 +1,6 @@
 //! Many mixed operations from several threads, with every result checked.
 //!
-//! `WARPSMITH_SOAK=1000000 cargo test --release --test faults gpu_sm_90a::soak` is the long form,
+//! `WARPSMITH_SOAK=1000000 cargo test -p faults-tests gpu_sm_90a::soak` is the long form,
 //! which also checks that memory stays flat. It needs the process and the GPU to itself.
 
 use rand::prelude::*;
