@@ -68,7 +68,10 @@ impl<'a, T: DeviceCopy> TensorMap<'a, T> {
         box_rows: u32,
     ) -> Result<Self> {
         if !extent[0].is_multiple_of(16 / size_of::<T>()) {
-            return Err(Error::Shape(format!("TMA cannot store rows of {} elements: they must be a multiple of 16 bytes", extent[0])));
+            return Err(Error::Shape(format!(
+                "TMA cannot store rows of {} elements: they must be a multiple of 16 bytes",
+                extent[0]
+            )));
         }
         Ok(Self { writes: true, ..Self::new(data.into().0, extent, pitch, box_rows)? })
     }

@@ -27,10 +27,10 @@ warpsmith_matmul::matmul_kernels!(
 ///
 /// # Safety
 /// As for that function.
-#[kernel(arch = Sm80, block = THREADS, min_blocks = BLOCKS, instances(u16, u64))]
-pub unsafe fn matmul_repack<T: DeviceCopy + Default>(a: &Transfer, b: &Transfer) {
+#[kernel(arch = Sm80, block = THREADS, min_blocks = BLOCKS)]
+pub unsafe fn matmul_repack(a: &Transfer, b: &Transfer) {
     // SAFETY: passed on to the caller.
-    unsafe { repack::repack::<T>(a, b) }
+    unsafe { repack::repack(a, b) }
 }
 
 /// Runs [`planes::split`].
@@ -38,7 +38,11 @@ pub unsafe fn matmul_repack<T: DeviceCopy + Default>(a: &Transfer, b: &Transfer)
 /// # Safety
 /// As for that function.
 #[kernel(arch = Sm90a, block = THREADS, min_blocks = BLOCKS, instances(<bf16, 3>, <f16, 2>))]
-pub unsafe fn matmul_split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(a: &Transfer, b: &Transfer, survey: &Survey) {
+pub unsafe fn matmul_split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
+    a: &Transfer,
+    b: &Transfer,
+    survey: &Survey,
+) {
     // SAFETY: passed on to the caller.
     unsafe { planes::split::<P, PLANES>(a, b, survey) }
 }

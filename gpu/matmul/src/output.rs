@@ -62,6 +62,14 @@ impl Output {
         T::IS_NARROW && self.narrow
     }
 
+    /// Whether the elements for 16 bytes of sums can be stored as one pack.
+    #[inline(always)]
+    pub(super) fn has_packs<T: Input>(&self) -> bool {
+        let bytes = if self.is_narrow::<T>() { size_of::<T>() } else { size_of::<T::Sum>() };
+        let bits = self.start.addr() | ((self.strides[0] | self.strides[1]) * bytes);
+        self.strides[2] == 1 && bits & (memory::pack_width::<T::Sum>() * bytes - 1) == 0
+    }
+
     /// Multiplies sums by alpha.
     #[inline(always)]
     pub(super) fn scale<S: Real>(&self, values: &mut [S]) {

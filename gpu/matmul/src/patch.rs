@@ -5,6 +5,7 @@
 
 use super::{Epilogue, Input, Output, output::advance};
 use warpsmith_std::{
+    WARP_SIZE,
     hopper::tma::{ROW_BYTES, swizzle},
     memory,
     prelude::*,
@@ -57,38 +58,58 @@ pub unsafe fn drain<T: Input, const REGISTERS: usize>(
     mut sums: [T::Sum; REGISTERS],
 ) {
     let columns = columns::<T::Sum>();
-    let (per_patch, across, rows_at_once) = (columns / 2, width / columns, 32 / columns);
-    let (lane_row, lane_column) = (warp::lane_id() / columns, warp::lane_id() % columns);
+    let (per_patch, across, has_packs) = (columns / 2, width / columns, output.has_packs::<T>());
     unroll!(
         1,
         for index in 0..REGISTERS as u32 / per_patch {
-            let [top, left] =
-                [origin[0] + index / across * ROWS, origin[1] + index % across * columns];
-            if top < output.size[0] && left < output.size[1] {
-                // SAFETY: the last round's reads ended at its final sync.
-                unsafe { stage(patch, &sums) };
-                warp::ALL.sync();
-                unroll!(
-                    1,
-                    for part in 0..per_patch / 8 {
-                        let row = |run: usize| (8 * part + run as u32) * rows_at_once + lane_row;
-                        let place = |run| {
-                            swizzle(row(run) * ROW_BYTES + lane_column * size_of::<T::Sum>() as u32)
-                        };
-                        // SAFETY: inside the patch, whose writes ended at the sync. Each lane has its own elements.
-                        unsafe {
-                            let runs = memory::array(|run| {
-                                memory::load(patch.add(place(run) as usize).cast())
-                            });
-                            output.store::<T, 1, 8>(function, matrix, runs, |run| {
-                                [top + row(run), left + lane_column]
-                            });
-                        }
+            let corner = [origin[0] + index / across * ROWS, origin[1] + index % across * columns];
+            if corner[0] < output.size[0] && corner[1] < output.size[1] {
+                // SAFETY: the syncs part the patch's writes from its reads, and those from the next writes.
+                unsafe {
+                    stage(patch, &sums);
+                    warp::ALL.sync();
+                    if !has_packs {
+                        empty::<T, 1>(output, function, patch, matrix, corner);
+                    } else if const { size_of::<T::Sum>() == 4 } {
+                        empty::<T, 4>(output, function, patch, matrix, corner);
+                    } else {
+                        empty::<T, 2>(output, function, patch, matrix, corner);
                     }
-                );
-                warp::ALL.sync();
+                    warp::ALL.sync();
+                }
             }
             advance(&mut sums, per_patch as usize);
+        }
+    );
+}
+
+/// Stores a full patch at `corner`, with adjacent lanes taking adjacent runs of `W` sums.
+#[inline(always)]
+unsafe fn empty<T: Input, const W: usize>(
+    output: &Output,
+    function: impl Epilogue<T::Sum>,
+    patch: *mut u8,
+    matrix: u32,
+    corner: [u32; 2],
+) {
+    const RUNS: usize = 4;
+    let lanes_across = columns::<T::Sum>() / W as u32;
+    let (rows_at_once, column) =
+        (WARP_SIZE / lanes_across, warp::lane_id() % lanes_across * W as u32);
+    unroll!(
+        1,
+        for part in 0..ROWS / rows_at_once / RUNS as u32 {
+            let row = |run: usize| {
+                (part * RUNS as u32 + run as u32) * rows_at_once + warp::lane_id() / lanes_across
+            };
+            let place = |run| swizzle(row(run) * ROW_BYTES + column * size_of::<T::Sum>() as u32);
+            // SAFETY: inside the patch, and each lane has its own elements.
+            unsafe {
+                let runs = memory::array(|run| memory::load(patch.add(place(run) as usize).cast()));
+                output.store::<T, W, RUNS>(function, matrix, runs, |run| {
+                    [corner[0] + row(run), corner[1] + column]
+                });
+            }
         }
     );
 }

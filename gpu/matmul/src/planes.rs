@@ -112,7 +112,7 @@ impl Survey {
             && a_most.max(b_most) < 127
             && a_least + b_least >= -100
             && a_most + b_most + 2 + depth.max(1).ilog2() as i32 <= 125
- && (a_most - a_least).max(24) * (b_most - b_least).max(24) / 16 <= depth.cast_signed();
+            && (a_most - a_least).max(24) * (b_most - b_least).max(24) / 16 <= depth.cast_signed();
         let fits = |range: Range| {
             range.exponents()[1] - range.shift() < 15 && range.exponents()[0] - range.shift() >= -35
         };

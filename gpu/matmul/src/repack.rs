@@ -1,4 +1,4 @@
-//! Copies operands whose start or pitch is not aligned as tensor-core kernels need.
+//! Copies 16-bit operands whose start or pitch is not aligned as tensor-core kernels need.
 
 use super::{Operand, job::load_clipped};
 use warpsmith_std::{memory, prelude::*};
@@ -93,18 +93,18 @@ impl Transfer {
     }
 }
 
-/// Copies two operands whose elements have the size of `T`.
+/// Copies two operands of 16-bit elements.
 ///
 /// # Safety
 /// The sources are live, and the targets are aligned to 16 bytes and have room for their copies.
 #[inline(always)]
-pub unsafe fn repack<T: DeviceCopy + Default>(a: &Transfer, b: &Transfer) {
+pub unsafe fn repack(a: &Transfer, b: &Transfer) {
     super::join_stream();
     let copy = |transfer: &Transfer| {
         // SAFETY: each run goes to its own aligned place, inside the padded pitch.
         unsafe {
-            transfer.for_each_run(1, T::default(), |run, offset| {
-                memory::store(transfer.target.cast::<T>().add(offset), run)
+            transfer.for_each_run(1, 0_u16, |run, offset| {
+                memory::store(transfer.target.cast::<u16>().add(offset), run)
             })
         }
     };

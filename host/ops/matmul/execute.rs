@@ -4,7 +4,7 @@ use super::{
     Activation, Gemm, Plan,
     plan::{Decision, Planner},
     problem::Problem,
-    workspace::{MAX_RECORDS, copy_pitch, partial_pitch},
+    workspace::{COPY_BYTES, MAX_RECORDS, copy_pitch, partial_pitch},
 };
 use crate::{
     Call, DeviceCopy, Embedded, Error, Grid, Instance, Matrix, MatrixMut, Result, Stream, bf16,
@@ -13,8 +13,8 @@ use crate::{
 use std::{ptr, sync::Arc};
 use warpsmith_abi::TensorLayout;
 use warpsmith_kernels::matmul::{
-    Family, Input, Job, Operand, Output, Tiling, Unit, Visitor,
-    matmul_repack, matmul_split, planes::Survey,
+    Family, Input, Job, Operand, Output, Tiling, Unit, Visitor, matmul_repack, matmul_split,
+    planes::Survey,
     repack::{BLOCKS, THREADS, Transfer},
     tuning::Combine,
 };
@@ -24,7 +24,6 @@ use warpsmith_std::{
     memory::PACK_BYTES,
     param::Param,
 };
-
 
 const OUTPUT_BOX_ROWS: u32 = 16;
 
@@ -110,11 +109,11 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         uses: &Uses<'_>,
     ) -> Result<()> {
         let (tiling, regions) = (plan.tiling, plan.regions);
-        let copy_bytes = if tiling.planes > 1 { 2 } else { problem.input_bytes };
+
         let transfers = [(problem.a, 0), (problem.b, 1)].map(|(source, index)| Transfer {
             source,
             target: workspace.wrapping_add(regions.records + index * regions.copies[0]),
-            pitch: copy_pitch(source.axes([source.lines, problem.depth])[0], copy_bytes),
+            pitch: copy_pitch(source.axes([source.lines, problem.depth])[0]),
             depth: problem.depth,
             matrices: if regions.copies[index] == 0 { 0 } else { problem.matrices(&source) },
         });
@@ -165,7 +164,13 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
             };
             job.output = problem.output;
             let runs = batch_stride / Combine::WIDTH * problem.batches as usize;
-            self.launch(|tiling| tiling.unit == Unit::Combine, Grid::threads(runs), true, &job, uses)?;
+            self.launch(
+                |tiling| tiling.unit == Unit::Combine,
+                Grid::threads(runs),
+                true,
+                &job,
+                uses,
+            )?;
         }
         Ok(())
     }
@@ -190,11 +195,11 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         // wait for the previous one.
         unsafe {
             let grid = Grid::blocks(blocks).overlapping();
-            match (planes, size_of::<F::Input>()) {
-                (3, _) => stream.launch_built_in(grid, matmul_split::<bf16, 3>(a, b, survey)),
-                (2, _) => stream.launch_built_in(grid, matmul_split::<f16, 2>(a, b, survey)),
-                (_, 2) => stream.launch_built_in(grid, matmul_repack::<u16>(a, b)),
-                _ => stream.launch_built_in(grid, matmul_repack::<u64>(a, b)),
+            match planes {
+                3 => stream.launch_built_in(grid, matmul_split::<bf16, 3>(a, b, survey)),
+                2 => stream.launch_built_in(grid, matmul_split::<f16, 2>(a, b, survey)),
+
+                _ => stream.launch_built_in(grid, matmul_repack(a, b)),
             }
         }
     }
@@ -207,7 +212,6 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         transfers: &[Transfer; 2],
         uses: &Uses<'_>,
     ) -> Result<()> {
-        let bytes = if tiling.planes > 1 { 2 } else { size_of::<F::Input>() };
         for (index, transfer) in transfers.iter().enumerate() {
             let ([inner, outer], mut read) = (transfer.extent(), transfer.source);
             let matrices = if read.batch_stride == 0 { 1 } else { job.batches };
@@ -222,10 +226,11 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
                 let extent = [inner, outer, matrices * tiling.planes];
                 job.maps[index] = self.map(
                     read.start,
-                    bytes,
+                    COPY_BYTES,
                     extent,
                     [read.pitch, matrix_pitch],
-                    read.box_rows())?;
+                    read.box_rows(),
+                )?;
             }
             // With planes the job keeps the operands themselves, for the plain loop to fall back on.
             if tiling.planes == 1 {
@@ -235,13 +240,18 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         let mut clusters = job.tile_count(tiling);
         if tiling.unit == Unit::Wgmma {
             // No more blocks than the last wave needs, which leaves the rest more L2 bandwidth.
-            clusters = clusters
-                .div_ceil(clusters.div_ceil(self.stream.info().multiprocessors * tiling.blocks / tiling.cluster));
+            clusters = clusters.div_ceil(
+                clusters
+                    .div_ceil(self.stream.info().multiprocessors * tiling.blocks / tiling.cluster),
+            );
         }
-        let (blocks, multiprocessors) = (clusters * tiling.cluster, self.stream.info().multiprocessors);
+        let (blocks, multiprocessors) =
+            (clusters * tiling.cluster, self.stream.info().multiprocessors);
         // Blocks that start early crowd onto whichever multiprocessors are free just then. That
-        // matters if several fit on one, the launch needs them all, and it has too few to even out.
-        let may_crowd = tiling.blocks > 1 && tiling.rows > 1 && (multiprocessors / 2..4 * multiprocessors * tiling.blocks).contains(&blocks);
+        // matters if several fit on one, and the launch needs them all but does not fill them.
+        let may_crowd = tiling.blocks > 1
+            && tiling.rows > 1
+            && (multiprocessors / 2..multiprocessors * tiling.blocks).contains(&blocks);
         self.launch(|own| own == tiling, Grid::blocks(blocks as usize), !may_crowd, job, uses)
     }
 
@@ -274,7 +284,9 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
     fn launch(
         &self,
         wanted: impl Fn(&Tiling) -> bool,
-        grid: Grid, overlaps: bool, job: &Job,
+        grid: Grid,
+        overlaps: bool,
+        job: &Job,
         uses: &Uses<'_>,
     ) -> Result<()> {
         let mut arguments = Arguments::default();

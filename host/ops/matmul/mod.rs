@@ -135,7 +135,7 @@ impl Stream {
         let mut plans = Vec::new();
         Planner::new::<T::BuiltIn>(self, self.arch(), &options)
             .for_each(&Problem::new(&a, &b, c, &options)?, |plan| plans.push(plan));
-        plans.sort_by(|left, right| left.clocks.total_cmp(&right.clocks));
+        plans.sort_by(|left, right| left.nanoseconds.total_cmp(&right.nanoseconds));
         Ok(plans)
     }
 }

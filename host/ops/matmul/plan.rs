@@ -23,7 +23,7 @@ pub struct Plan {
     pub(super) split_depth: u32,
     pub(super) regions: Regions,
     /// The cost model's estimate.
-    pub(super) clocks: f32,
+    pub(super) nanoseconds: f32,
     panels: u32,
 }
 
@@ -120,7 +120,7 @@ impl Planner {
     pub fn decide(&self, problem: &Problem) -> Result<Decision> {
         let (mut best, mut best_that_fits) = (None::<Plan>, None::<Plan>);
         let keep_faster = |kept: &mut Option<Plan>, plan: Plan| {
-            *kept = kept.filter(|kept| kept.clocks <= plan.clocks).or(Some(plan));
+            *kept = kept.filter(|kept| kept.nanoseconds <= plan.nanoseconds).or(Some(plan));
         };
         self.for_each(problem, |plan| {
             if self.forced.is_none_or(|forced| forced.is_same_choice(&plan)) {
@@ -167,10 +167,10 @@ impl Planner {
                         splits,
                         split_depth,
                         regions,
-                        clocks: 0.0,
+                        nanoseconds: 0.0,
                         panels: 1,
                     };
-                    plan.clocks = cost::estimate(
+                    plan.nanoseconds = cost::estimate(
                         problem,
                         &plan,
                         blocks as u32 * splits,

@@ -101,8 +101,11 @@ impl Problem {
             |stride: usize, count: u32| if count > 1 { stride * self.output_bytes() } else { 0 };
         beta == 0.0
             && column == 1
-            && (start.addr() | used(size[1] as usize, 2) | used(matrix, self.batches) | used(row, size[0]))
-                .is_multiple_of(PACK_BYTES)
+            && (start.addr()
+                | used(size[1] as usize, 2)
+                | used(matrix, self.batches)
+                | used(row, size[0]))
+            .is_multiple_of(PACK_BYTES)
     }
 
     /// Two panels that make up the problem, if it is large enough to divide.

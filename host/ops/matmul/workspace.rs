@@ -4,8 +4,10 @@ use super::problem::Problem;
 use crate::{Buffer, Result, Stream, View};
 use warpsmith_kernels::matmul::{Operand, Tiling, Unit, tuning::Combine};
 
-/// Rows of a copy start at whole cache lines.
-const PITCH_BYTES: usize = 128;
+/// The size of an element in a plane or a repacked copy.
+pub const COPY_BYTES: usize = 2;
+/// A cache line. Each row of a copy starts at one.
+pub const LINE_BYTES: usize = 128;
 const REGION_ALIGN: usize = 256;
 /// The most blocks that split, and so the most records of a survey.
 pub const MAX_RECORDS: u32 = 384;
@@ -24,17 +26,17 @@ impl Regions {
     #[inline]
     pub fn new(problem: &Problem, tiling: &Tiling, splits: u32) -> Self {
         let is_split = tiling.planes > 1;
+        let needs_packs =
+            matches!(tiling.unit, Unit::Mma | Unit::Wgmma) && problem.input_bytes == COPY_BYTES;
         let copy = |operand: &Operand| {
-            if !is_split
-                && (!matches!(tiling.unit, Unit::Mma | Unit::Wgmma) || problem.is_aligned(operand))
-            {
+            if !is_split && (!needs_packs || problem.is_aligned(operand)) {
                 return 0;
             }
             // Two planes may be followed by three in the same place.
-            let (bytes, planes) = if is_split { (2, 3) } else { (problem.input_bytes, 1) };
+            let planes = if is_split { 3 } else { 1 };
             let [inner, outer] = operand.axes([operand.lines, problem.depth]);
             region([
-                copy_pitch(inner, bytes) * bytes,
+                copy_pitch(inner) * COPY_BYTES,
                 outer as usize,
                 planes,
                 problem.matrices(operand) as usize,
@@ -65,8 +67,8 @@ fn region(factors: [usize; 4]) -> usize {
 }
 
 /// The elements from row to row in the copy of an operand.
-pub fn copy_pitch(inner: u32, element_bytes: usize) -> usize {
-    (inner as usize * element_bytes).next_multiple_of(PITCH_BYTES) >> element_bytes.ilog2()
+pub fn copy_pitch(inner: u32) -> usize {
+    (inner as usize).next_multiple_of(LINE_BYTES / COPY_BYTES)
 }
 
 /// The elements from row to row in partial sums.

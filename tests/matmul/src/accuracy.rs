@@ -121,7 +121,8 @@ pub fn default_is_no_worse_than_a_plain_loop(device: &Device) -> Result<()> {
             let plain = factors.error(&factors.plain());
             for result in factors.by_default(device)? {
                 let error = factors.error(&result);
-                assert!(error <= plain,
+                assert!(
+                    error <= plain,
                     "{kind} data of depth {depth}: {error:e} against {plain:e}"
                 );
             }

@@ -211,7 +211,8 @@ impl Product {
         old: &[O],
         bias: &[S],
     ) -> Vec<(f64, f64)> {
-        let (depth, b_lines) = (self.a.layout.shape()[2], Placement { layout: self.b.layout.transposed(), ..self.b });
+        let (depth, b_lines) =
+            (self.a.layout.shape()[2], Placement { layout: self.b.layout.transposed(), ..self.b });
         let (a, b) = (self.a.gather(a), b_lines.gather(b));
         let element = |&[matrix, row, column]: &[usize; 3]| {
             let (sum, size) = match self.alpha {

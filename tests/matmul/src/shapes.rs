@@ -62,7 +62,7 @@ pub fn every_kernel_in_every_layout(device: &Device) -> Result<()> {
             kernels += check_as(types, &product, device, newest_kernels(device))?.len();
         }
     }
-    assert!(kernels >= 16, "only {kernels} plans ran");
+    assert!(kernels >= 12, "only {kernels} plans ran");
     Ok(())
 }
 

@@ -76,12 +76,19 @@ impl Fragments for f64 {
 
     /// A and B may agree on any order of k. In this one, neither layout has bank conflicts.
     #[inline(always)]
-    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(stage: u32, line: u32, part: u32) -> [f64; 4] {
+    unsafe fn load<const K_MAJOR: bool, const IS_A: bool>(
+        stage: u32,
+        line: u32,
+        part: u32,
+    ) -> [f64; 4] {
         let (own_line, place) = (warp::lane_id() / 4, warp::lane_id() % 4);
         memory::array(|index| {
             let [lines, depths] = halves::<IS_A>(index as u32);
             let k = 4 * place + ((2 * part + depths) ^ place);
-            let within = swizzled_sum(offset::<Self, K_MAJOR>(own_line, k), offset::<Self, K_MAJOR>(line + 8 * lines, 0));
+            let within = swizzled_sum(
+                offset::<Self, K_MAJOR>(own_line, k),
+                offset::<Self, K_MAJOR>(line + 8 * lines, 0),
+            );
             let source = shared::dynamic::<u8>().as_ptr().wrapping_add((stage + within) as usize);
             // SAFETY: inside the stage.
             unsafe { memory::load::<f64, 1>(source.cast())[0] }

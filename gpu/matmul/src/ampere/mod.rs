@@ -103,9 +103,12 @@ impl<
             }
             ampere::commit_copies();
         };
-        unroll!(1, for stage in 0..STAGES {
-            fill(stage);
-        });
+        unroll!(
+            1,
+            for stage in 0..STAGES {
+                fill(stage);
+            }
+        );
         wait_for_oldest(STAGES);
         thread::sync_threads();
 
@@ -114,27 +117,43 @@ impl<
         // SAFETY: whole warps are here, and a stage is read only after the barrier that saw its copies land.
         unsafe {
             let mut next = Self::load::<T, A, B>(stage, corner, 0);
-            unroll!(1, for step in 1..steps + 1 {
-                unroll!(for part in 1..T::PARTS {
-                    let current = core::mem::replace(&mut next, Self::load::<T, A, B>(stage, corner, part));
+            unroll!(
+                1,
+                for step in 1..steps + 1 {
+                    unroll!(for part in 1..T::PARTS {
+                        let current = core::mem::replace(
+                            &mut next,
+                            Self::load::<T, A, B>(stage, corner, part),
+                        );
+                        Self::accumulate::<T>(&mut sums, current);
+                    });
+                    wait_for_oldest(STAGES - 1);
+                    thread::sync_threads();
+                    let (current, free_stage) = (next, stage);
+                    // After the last step this reads its stage again, which spares a branch.
+                    stage = if step == steps {
+                        stage
+                    } else if stage + 1 == STAGES {
+                        0
+                    } else {
+                        stage + 1
+                    };
+                    next = Self::load::<T, A, B>(stage, corner, 0);
                     Self::accumulate::<T>(&mut sums, current);
-                });
-                wait_for_oldest(STAGES - 1);
-                thread::sync_threads();
-                let (current, free_stage) = (next, stage);
-                // After the last step this reads its stage again, which spares a branch.
-                stage = if step == steps { stage } else if stage + 1 == STAGES { 0 } else { stage + 1 };
-                next = Self::load::<T, A, B>(stage, corner, 0);
-                Self::accumulate::<T>(&mut sums, current);
-                fill(free_stage);
-            });
+                    fill(free_stage);
+                }
+            );
         }
         sums
     }
 
     /// The warp's fragments of A and of B for one instruction's depth of `stage`.
     #[inline(always)]
-    unsafe fn load<T: Fragments, const A: bool, const B: bool>(stage: u32, corner: [u32; 2], part: u32) -> [Blocks<T>; 2] {
+    unsafe fn load<T: Fragments, const A: bool, const B: bool>(
+        stage: u32,
+        corner: [u32; 2],
+        part: u32,
+    ) -> [Blocks<T>; 2] {
         let [mut from_a, mut from_b]: [Blocks<T>; 2] = [[[Default::default(); 4]; 4]; 2];
         let start = stage * Self::STAGE_BYTES;
         // SAFETY: the blocks are inside the stage, and the caller brings the whole warp.
@@ -143,16 +162,22 @@ impl<
                 from_a[block as usize] = T::load::<A, true>(start, corner[0] + 16 * block, part);
             });
             unroll!(for block in 0..WIDTH / 16 {
-                from_b[block as usize] = T::load::<B, false>(start + Self::A_BYTES, corner[1] + 16 * block, part);
+                from_b[block as usize] =
+                    T::load::<B, false>(start + Self::A_BYTES, corner[1] + 16 * block, part);
             });
         }
         [from_a, from_b]
     }
 
     #[inline(always)]
-    unsafe fn accumulate<T: Fragments>(sums: &mut [T::Sum; REGISTERS], [from_a, from_b]: [Blocks<T>; 2]) {
+    unsafe fn accumulate<T: Fragments>(
+        sums: &mut [T::Sum; REGISTERS],
+        [from_a, from_b]: [Blocks<T>; 2],
+    ) {
         let (fragments, across) = (sums.as_chunks_mut::<4>().0, WIDTH as usize / 8);
-        unroll!(for index in 0..REGISTERS / 4 {
+        unroll!(for turn in 0..REGISTERS / 4 {
+            // Turning back at the end of a row lets the next multiply reuse an operand.
+            let index = if turn / across % 2 == 0 { turn } else { turn ^ (across - 1) };
             let pair = from_b.as_flattened().as_chunks::<2>().0[index % across];
             // SAFETY: the caller brings the whole warp.
             unsafe { T::multiply(&mut fragments[index], from_a[index / across], pair) };
@@ -165,6 +190,7 @@ type Blocks<T> = [[<T as Fragments>::Register; 4]; 4];
 
 /// Waits for the oldest of `stages` groups of copies, or for more.
 #[inline(always)]
+#[track_caller]
 fn wait_for_oldest(stages: u32) {
     match stages {
         ..=1 => ampere::wait_for_copies::<0>(),

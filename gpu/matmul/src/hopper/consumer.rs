@@ -8,7 +8,8 @@ use warpsmith_std::{
     prelude::*,
 };
 
-/// The warpgroup's sums, times `factor` if the planes were scaled.
+/// The warpgroup's sums, times `factor` if the planes were scaled. With one plane,
+/// `meanwhile` runs during each step's multiplies.
 ///
 /// # Safety
 /// The whole warpgroup calls this, and the producer runs through the same tiles.
@@ -24,6 +25,7 @@ pub unsafe fn multiply<
     tile: &Tile,
     warpgroup: u32,
     factor: f32,
+    mut meanwhile: impl FnMut(),
 ) -> [f32; REGISTERS] {
     let steps = tile.depth.div_ceil(BOX_SIDE);
     let stage = |ring: &Ring<S>| Stage::<P, A, B> {
@@ -50,6 +52,7 @@ pub unsafe fn multiply<
                         ring.release(previous);
                     }
                     previous = ring.advance(1);
+                    meanwhile();
                 }
             );
             wgmma::wait::<0>();
@@ -61,28 +64,31 @@ pub unsafe fn multiply<
             let (mut leading, mut corrections) = ([0.0; REGISTERS], [0.0; REGISTERS]);
             wgmma::settle(&mut leading);
             wgmma::settle(&mut corrections);
-            unroll!(1, for _ in 0..steps {
-                ring.wait_until_full();
-                wgmma::fence();
-                if const { S::PLANES == 3 } {
-                    stage(ring).correct::<S, REGISTERS>(&mut corrections, false);
-                    stage(ring).lead(&mut leading);
-                    wgmma::wait::<1>();
-                    accumulate(&mut sums, &mut corrections, 1.0);
-                } else {
-                    // Two planes promise less, so their corrections may run on over all of K.
-                    stage(ring).lead(&mut leading);
-                    stage(ring).correct::<S, REGISTERS>(&mut corrections, true);
-                    wgmma::wait::<1>();
-                    accumulate(&mut sums, &mut leading, 1.0);
+            unroll!(
+                1,
+                for _ in 0..steps {
+                    ring.wait_until_full();
+                    wgmma::fence();
+                    if const { S::PLANES == 3 } {
+                        stage(ring).correct::<S, REGISTERS>(&mut corrections, false);
+                        stage(ring).lead(&mut leading);
+                        wgmma::wait::<1>();
+                        accumulate(&mut sums, &mut corrections, 1.0);
+                    } else {
+                        // Two planes promise less, so their corrections may run on over all of K.
+                        stage(ring).lead(&mut leading);
+                        stage(ring).correct::<S, REGISTERS>(&mut corrections, true);
+                        wgmma::wait::<1>();
+                        accumulate(&mut sums, &mut leading, 1.0);
+                    }
+                    wgmma::wait::<0>();
+                    let done = ring.advance(1);
+                    ring.release(done);
+                    if const { S::PLANES == 3 } {
+                        accumulate(&mut sums, &mut leading, 1.0);
+                    }
                 }
-                wgmma::wait::<0>();
-                let done = ring.advance(1);
-                ring.release(done);
-                if const { S::PLANES == 3 } {
-                    accumulate(&mut sums, &mut leading, 1.0);
-                }
-            });
+            );
             if const { S::PLANES == 2 } {
                 accumulate(&mut sums, &mut corrections, RESIDUAL_FACTOR);
                 update(&mut sums, |_, sum| sum * factor);
@@ -94,7 +100,11 @@ pub unsafe fn multiply<
 
 /// Adds the result of finished multiplies to `sums`, here and no later.
 #[inline(always)]
-fn accumulate<const REGISTERS: usize>(sums: &mut [f32; REGISTERS], part: &mut [f32; REGISTERS], weight: f32) {
+fn accumulate<const REGISTERS: usize>(
+    sums: &mut [f32; REGISTERS],
+    part: &mut [f32; REGISTERS],
+    weight: f32,
+) {
     wgmma::settle(part);
     update(sums, |index, sum| GpuFloat::mul_add(part[index], weight, sum));
     wgmma::settle(sums);
@@ -120,7 +130,11 @@ impl<P: NarrowFloat, const A: bool, const B: bool> Stage<P, A, B> {
 
     /// Starts the other products that are large enough to matter, as a group of their own.
     #[inline(always)]
-    unsafe fn correct<S: Shape, const REGISTERS: usize>(&self, sums: &mut [f32; REGISTERS], accumulate: bool) {
+    unsafe fn correct<S: Shape, const REGISTERS: usize>(
+        &self,
+        sums: &mut [f32; REGISTERS],
+        accumulate: bool,
+    ) {
         // SAFETY: passed on to the caller.
         unsafe {
             unroll!(for order in 1..S::PLANES {

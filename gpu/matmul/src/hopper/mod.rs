@@ -31,7 +31,9 @@ pub struct Wgmma<
     const REGISTERS: usize,
     const PLANES: u32,
     const STAGES: u32,
-    const CLUSTER: u32, const BLOCKS: u32>;
+    const CLUSTER: u32,
+    const BLOCKS: u32,
+>;
 
 /// The sizes of a [`Wgmma`], and the layout of its shared memory: stages, patches, barriers.
 trait Shape {
@@ -50,8 +52,13 @@ trait Shape {
     const PLANE_BYTES: u32 = (Self::CONSUMERS + Self::COLUMNS / BOX_SIDE) * BOX_BYTES;
     const STAGE_BYTES: u32 = Self::PLANES * Self::PLANE_BYTES;
     const FIRST_PATCH: u32 = Self::STAGES * Self::STAGE_BYTES;
-    const PATCHES_PER_WARP: u32 =
-        if Self::FIRST_PATCH + 4 * Self::WARPS * patch::BYTES <= SHARED_BYTES / Self::BLOCKS - SHARED_RESERVE { 4 } else { 2 };
+    const PATCHES_PER_WARP: u32 = if Self::FIRST_PATCH + 4 * Self::WARPS * patch::BYTES
+        <= SHARED_BYTES / Self::BLOCKS - SHARED_RESERVE
+    {
+        4
+    } else {
+        2
+    };
     const FIRST_BARRIER: u32 =
         Self::FIRST_PATCH + Self::PATCHES_PER_WARP * Self::WARPS * patch::BYTES;
 
@@ -87,7 +94,9 @@ impl<
     const REGISTERS: usize,
     const PLANES: u32,
     const STAGES: u32,
-    const CLUSTER: u32, const BLOCKS: u32> Shape for Wgmma<CONSUMERS, REGISTERS, PLANES, STAGES, CLUSTER, BLOCKS>
+    const CLUSTER: u32,
+    const BLOCKS: u32,
+> Shape for Wgmma<CONSUMERS, REGISTERS, PLANES, STAGES, CLUSTER, BLOCKS>
 {
     const CONSUMERS: u32 = CONSUMERS;
     const COLUMNS: u32 = 2 * REGISTERS as u32;
@@ -99,8 +108,13 @@ impl<
 
 macro_rules! scheme {
     ($input:ty, $planes:literal of $plane:ty) => {
-        impl<const CONSUMERS: u32, const REGISTERS: usize, const STAGES: u32, const CLUSTER: u32, const BLOCKS: u32>
-            Scheme<$input> for Wgmma<CONSUMERS, REGISTERS, $planes, STAGES, CLUSTER, BLOCKS>
+        impl<
+            const CONSUMERS: u32,
+            const REGISTERS: usize,
+            const STAGES: u32,
+            const CLUSTER: u32,
+            const BLOCKS: u32,
+        > Scheme<$input> for Wgmma<CONSUMERS, REGISTERS, $planes, STAGES, CLUSTER, BLOCKS>
         {
             const TILING: Tiling = <Self as Shape>::TILING;
 
@@ -174,12 +188,13 @@ unsafe fn run<S: Shape, T: Input<Sum = f32>, P: NarrowFloat, const REGISTERS: us
             }
             match course {
                 Course::Planes(factor) => {
-ring.clear_missing_rows(job);
-let mut patches = epilogue::Patches::<S>::new(warp);
+                    ring.clear_missing_rows(job);
+                    let mut patches = epilogue::Patches::<S>::new(warp);
                     for tile in S::tiles(job) {
-                        let sums = for_layout!(job, consumer::multiply[S, P, REGISTERS,](&mut ring, &tile, warp / 4, factor));
+                        let sums = for_layout!(job, consumer::multiply[S, P, REGISTERS,](&mut ring, &tile, warp / 4, factor, || patches.send_held(job)));
                         patches.store::<T, REGISTERS>(job, function, &tile, sums);
                     }
+                    patches.send_all_held(job);
                     // The block's shared memory must outlive the stores that read it.
                     tma::wait_for_store_reads::<0>();
                 }

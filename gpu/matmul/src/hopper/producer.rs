@@ -43,24 +43,28 @@ unsafe fn fill<S: Shape, P: DeviceCopy>(job: &Job, ring: &Ring<S>, tile: &Tile, 
     // The count includes the boxes that the cluster's other blocks send.
     let rows = S::CONSUMERS * job.a.box_rows() + S::COLUMNS / BOX_SIDE * job.b.box_rows();
     ring.full().arrive_expecting(S::PLANES * rows * ROW_BYTES);
-    unroll!(for plane in 0..S::PLANES {
-        let target = |index: u32| ring.address() + plane * S::PLANE_BYTES + index * BOX_BYTES;
-        unroll!(for index in 0..S::CONSUMERS {
-            let position = position(&job.a, tile.row + index * BOX_SIDE, plane);
-            // SAFETY: passed on to the caller.
-            unsafe { job.map::<P>(0).load(position, target(index), ring.full()) };
-        });
-        unroll!(for index in 0..S::COLUMNS / BOX_SIDE {
-            let position = position(&job.b, tile.column + index * BOX_SIDE, plane);
-            let (map, target) = (job.map::<P>(1), target(S::CONSUMERS + index));
-            // SAFETY: passed on to the caller.
-            unsafe {
-                if S::CLUSTER == 1 {
-                    map.load(position, target, ring.full());
-                } else if index % S::CLUSTER == thread::block_idx().x % S::CLUSTER {
-                    map.multicast(position, target, ring.full(), (1 << S::CLUSTER) - 1);
+    // Unrolled, the planes would need more registers than a producer keeps.
+    unroll!(
+        1,
+        for plane in 0..S::PLANES {
+            let target = |index: u32| ring.address() + plane * S::PLANE_BYTES + index * BOX_BYTES;
+            unroll!(for index in 0..S::CONSUMERS {
+                let position = position(&job.a, tile.row + index * BOX_SIDE, plane);
+                // SAFETY: passed on to the caller.
+                unsafe { job.map::<P>(0).load(position, target(index), ring.full()) };
+            });
+            unroll!(for index in 0..S::COLUMNS / BOX_SIDE {
+                let position = position(&job.b, tile.column + index * BOX_SIDE, plane);
+                let (map, target) = (job.map::<P>(1), target(S::CONSUMERS + index));
+                // SAFETY: passed on to the caller.
+                unsafe {
+                    if S::CLUSTER == 1 {
+                        map.load(position, target, ring.full());
+                    } else if index % S::CLUSTER == thread::block_idx().x % S::CLUSTER {
+                        map.multicast(position, target, ring.full(), (1 << S::CLUSTER) - 1);
+                    }
                 }
-            }
-        });
-    });
+            });
+        }
+    );
 }

@@ -3,7 +3,11 @@
 use super::{BOX_BYTES, BOX_SIDE, Shape, sync_blocks};
 use crate::Job;
 use core::marker::PhantomData;
-use warpsmith_std::{hopper::{Barrier, tma, wgmma}, memory, prelude::*};
+use warpsmith_std::{
+    hopper::{Barrier, tma, wgmma},
+    memory,
+    prelude::*,
+};
 
 /// A thread's position in the ring. Each stage has a barrier for being full and one for being free.
 pub struct Ring<S> {
@@ -49,18 +53,26 @@ impl<S: Shape> Ring<S> {
         if job.a.box_rows().min(job.b.box_rows()) == BOX_SIDE {
             return;
         }
-        unroll!(1, for index in 0..boxes {
-            let rows = if index < S::CONSUMERS { job.a.box_rows() } else { job.b.box_rows() };
-            let mut offset = rows * tma::ROW_BYTES + thread::rank() * PACK;
-            while offset < BOX_BYTES {
-                unroll!(for plane in 0..S::STAGES * S::PLANES {
-                    let place = (plane * S::PLANE_BYTES + index * BOX_BYTES + offset) as usize;
-                    // SAFETY: this thread's own pack of a row that no copy writes.
-                    unsafe { memory::store(shared::dynamic::<u8>().as_ptr().add(place).cast(), [0_u32; 4]) };
-                });
-                offset += threads * PACK;
+        unroll!(
+            1,
+            for index in 0..boxes {
+                let rows = if index < S::CONSUMERS { job.a.box_rows() } else { job.b.box_rows() };
+                let mut offset = rows * tma::ROW_BYTES + thread::rank() * PACK;
+                while offset < BOX_BYTES {
+                    unroll!(for plane in 0..S::STAGES * S::PLANES {
+                        let place = (plane * S::PLANE_BYTES + index * BOX_BYTES + offset) as usize;
+                        // SAFETY: this thread's own pack of a row that no copy writes.
+                        unsafe {
+                            memory::store(
+                                shared::dynamic::<u8>().as_ptr().add(place).cast(),
+                                [0_u32; 4],
+                            )
+                        };
+                    });
+                    offset += threads * PACK;
+                }
             }
-        });
+        );
         tma::fence_shared_writes();
         // SAFETY: the consumers are whole warps.
         unsafe { thread::sync_group(1, threads) };
@@ -91,6 +103,7 @@ impl<S: Shape> Ring<S> {
 
     /// Passes at once on the first lap.
     #[inline(always)]
+    #[track_caller]
     pub fn wait_until_free(&self) {
         self.barrier(S::STAGES + self.stage).wait(self.parity ^ 1);
     }
@@ -99,8 +112,11 @@ impl<S: Shape> Ring<S> {
     #[inline(always)]
     pub fn advance(&mut self, stages: u32) -> u32 {
         let (stage, next) = (self.stage, self.stage + stages);
-        (self.stage, self.parity) =
-            if next >= S::STAGES { (next - S::STAGES, self.parity ^ 1) } else { (next, self.parity) };
+        (self.stage, self.parity) = if next >= S::STAGES {
+            (next - S::STAGES, self.parity ^ 1)
+        } else {
+            (next, self.parity)
+        };
         stage
     }
 
