@@ -21,10 +21,10 @@ impl Simulator {
         shape: &Shape,
         call: &Call<'_, K>,
     ) -> Result<()> {
-        let Shape { grid, block, shared_bytes, .. } = *shape;
+        let Shape { grid, block, shared_bytes, overlaps } = *shape;
         let arch = context.forced_arch.unwrap_or(Arch::Sm90a);
-        let launch =
-            Launch { grid, block, cluster: K::BOUNDS.cluster, shared_bytes, arch, overlaps: false };
+        let (cluster, overlaps) = (K::BOUNDS.cluster, overlaps && arch.includes(Arch::Sm90));
+        let launch = Launch { grid, block, cluster, shared_bytes, arch, overlaps };
         let slots = call.slots();
         let start = slots.first().map_or(0, |slot| slot.expose_provenance());
         let addresses = start..start + call.parameter_bytes();

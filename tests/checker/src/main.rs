@@ -82,6 +82,7 @@ fn suite() -> Suite {
         reports::impossible_launches_are_refused,
         reports::unwritten_memory_stays_so_through_copies,
         reports::raw_writes_constants_and_locals_raise_no_alarm,
+        reports::an_overlapping_launch_must_wait,
         reports::advice_names_the_slow_lines,
         resources::a_stack_overflow_ends_the_process,
         resources::memory_does_not_follow_the_grid,

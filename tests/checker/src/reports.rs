@@ -99,3 +99,13 @@ pub fn raw_writes_constants_and_locals_raise_no_alarm(device: &Device) -> Result
     assert_eq!(device.download(&y)?, [20, 30, 40, 50].repeat(8));
     Ok(())
 }
+
+pub fn an_overlapping_launch_must_wait(device: &Device) -> Result<()> {
+    let (mut counter, mut tickets) = (device.zeros(1)?, device.alloc(256)?);
+    // SAFETY: the kernel does not wait, but simulated launches never really overlap.
+    let grid = unsafe { Grid::threads(256).overlapping() };
+    let call = ordinary::draw_tickets(&mut counter, &mut tickets);
+    let fault = fault_of(device.load(Kernels)?.launch(grid, call));
+    assert_eq!(fault.message, "the previous kernel may still be using `counter[0]`");
+    Ok(())
+}
