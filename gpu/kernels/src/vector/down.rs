@@ -122,7 +122,8 @@ impl<T: DeviceCopy, Item: Copy, F: Fn((usize, T)) -> Item + Copy, R: Reducer<Ite
         let (layer, lane) = (rank >> log_lanes, rank & ((1 << log_lanes) - 1));
 
         // A thread's columns are adjacent if every row allows wide loads. Otherwise lanes are.
-        let is_packed = columns % W == 0 && self.x.as_ptr().addr() % (W * size_of::<T>()) == 0;
+        let is_packed =
+            columns % W == 0 && self.x.as_ptr().addr().is_multiple_of(W * size_of::<T>());
         let own: [_; W] = array(|k| if is_packed { lane * W + k } else { lane + (k << log_lanes) });
         // Columns past the end repeat the last ones, and their results are dropped.
         let clamped = |k: usize, spare: usize| (strip * width + own[k]).min(columns - spare);

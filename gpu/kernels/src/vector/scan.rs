@@ -1,13 +1,14 @@
 //! Running sums in one pass, with the same bits on every run.
 //!
-//! Each block scans one tile. The tiles' sums form a tree with 32 children a node, and the last
-//! tile under a node publishes the node's sum. What precedes a tile is then at most 31 published
+//! Each block scans one tile. The tiles' sums form a tree with families of 32 under each node, and
+//! each node's sum is published once. What precedes a tile is then at most 31 published
 //! sums on each level. They are added in a fixed order, whichever block happens to finish first.
 
 use super::{
-    tuning::{SCAN_PACKS, SCAN_THREADS, scan_blocks_per_multiprocessor},
+    tuning::{SCAN_NARROW_PACKS, SCAN_THREADS, SCAN_WIDE_PACKS, scan_blocks_per_multiprocessor},
     wait_for_inputs,
 };
+use core::ops::Range;
 use warpsmith_std::{
     WARP_SIZE,
     fuse::{issue_loads, opaque, pairwise, prefetch},
@@ -17,10 +18,19 @@ use warpsmith_std::{
 };
 
 const WARP: usize = WARP_SIZE as usize;
-/// Each warp of a block looks up one level of the tree.
 const WARPS: usize = SCAN_THREADS as usize / WARP;
+/// So many families before a tile's own are added up from their tiles, because their own sums would
+/// come a trip through memory later. Each takes a warp, as does each level above them.
+const RECENT: usize = 3;
+/// Enough for 2^25 tiles, which is a terabyte of sums.
+const LEVELS: usize = WARPS - RECENT;
 /// Tiles start on the output's cache lines.
 const LINE_BYTES: usize = 128;
+
+#[inline(always)]
+fn tile() -> usize {
+    thread::block_idx().x as usize
+}
 
 /// The elements that the first tile lacks, for sums of type `S` at `out`.
 #[inline(always)]
@@ -34,19 +44,20 @@ pub fn tiles<S>(out: *const S, len: usize) -> usize {
 }
 
 const fn tile_len<S>() -> usize {
-    SCAN_THREADS as usize * SCAN_PACKS * pack_width::<S>()
+    let packs = if pack_width::<S>() == 4 { SCAN_NARROW_PACKS } else { SCAN_WIDE_PACKS };
+    SCAN_THREADS as usize * packs * pack_width::<S>()
 }
 
 /// The words of the tree over that many tiles.
 pub fn tree_words<S>(tiles: usize) -> usize {
-    level_start(tiles, WARPS) * size_of::<S>() / 4
+    level_start(tiles, LEVELS) * size_of::<S>() / 4
 }
 
 /// The number of nodes below `level`, with each level rounded up to whole families.
 #[inline(always)]
 fn level_start(tiles: usize, level: usize) -> usize {
     let mut nodes = 0;
-    unroll!(for below in 0..WARPS {
+    unroll!(for below in 0..LEVELS {
         if below < level {
             nodes += (tiles >> (5 * below)) / WARP * WARP + WARP;
         }
@@ -74,24 +85,24 @@ pub unsafe fn scan<T: Number>(
     // A tile waits for the slowest load of those before it, so the loads should hit the cache.
     if thread::thread_idx().x == 0 {
         let len = tile_len::<T::Sum>();
-        let later = x.get(thread::block_idx().x as usize * len + ahead..).unwrap_or(&[]);
+        let later = x.get(tile() * len + ahead..).unwrap_or(&[]);
         // SAFETY: a kernel's slice is in global memory.
         unsafe { prefetch(&later[..len.min(later.len())]) };
     }
     // SAFETY: passed on to the caller. The condition is constant, so one arm is compiled.
     unsafe {
         if const { pack_width::<T::Sum>() == 4 } {
-            scan_tile::<T, 4>(exclusive, x, Tree(tree), out);
+            scan_tile::<T, 4, SCAN_NARROW_PACKS>(exclusive, x, Tree(tree), out);
         } else {
-            scan_tile::<T, 2>(exclusive, x, Tree(tree), out);
+            scan_tile::<T, 2, SCAN_WIDE_PACKS>(exclusive, x, Tree(tree), out);
         }
     }
 }
 
 /// # Safety
-/// As for [`scan`], with `W` sums in a pack.
+/// As for [`scan`], with `W` sums in each of a thread's `PACKS` packs.
 #[inline(always)]
-unsafe fn scan_tile<T: Number, const W: usize>(
+unsafe fn scan_tile<T: Number, const W: usize, const PACKS: usize>(
     exclusive: bool,
     x: &[T],
     tree: Tree,
@@ -100,24 +111,27 @@ unsafe fn scan_tile<T: Number, const W: usize>(
     let (warp, lane) = (thread::thread_idx().x as usize / WARP, warp::lane_id() as usize);
     let (skew, zero) = (skew(out.as_ptr()), <T::Sum as Native>::ZERO);
     // Made twice, so that it holds no registers in between.
-    let stretch = || Stretch::<W>::new(skew, x.len());
+    let stretch = || Stretch::<W, PACKS>::new(skew, x.len());
     // SAFETY: the stretch was made for this length.
     let mut packs = unsafe { stretch().load(x) };
 
     // The tile's sum comes first, because later tiles are waiting for it.
     let of_warps = shared![T::Sum; WARPS];
-    let own = pairwise::<_, SCAN_PACKS>(array(|p| pairwise(packs[p], Native::plus)), Native::plus);
+    let mut own = pairwise(packs[0], Native::plus);
+    unroll!(for p in 1..PACKS {
+        own = own.plus(pairwise(packs[p], Native::plus));
+    });
     let of_warp = sum_of_lanes(own);
     if lane == 0 {
         of_warps.set(warp % WARPS, of_warp);
     }
     thread::sync_threads();
-    let tile_sum = sum_of_first(of_warps, WARPS);
+    let tile_sum = sum_of_some(of_warps, 0..WARPS);
     // SAFETY: the caller provides the tree, and this is one thread of the tile.
-    unsafe { tree.publish_if(thread::thread_idx().x == 0, 0, tile_sum) };
+    unsafe { tree.publish_if(thread::thread_idx().x == 0, 0, tile(), tile_sum) };
 
-    let mut running = sum_of_first(of_warps, warp);
-    unroll!(for p in 0..SCAN_PACKS {
+    let mut running = sum_of_some(of_warps, 0..warp);
+    unroll!(for p in 0..PACKS {
         let mut sums = packs[p];
         unroll!(for k in 1..W {
             sums[k] = sums[k - 1].plus(sums[k]);
@@ -167,28 +181,29 @@ fn sum_of_lanes<S: Native>(mut value: S) -> S {
 }
 
 #[inline(always)]
-fn sum_of_first<S: Native>(values: Shared<S>, count: usize) -> S {
-    let value = |index| Some(values.get(index)).filter(|_| index < count).unwrap_or(S::ZERO);
+fn sum_of_some<S: Native>(values: Shared<S>, range: Range<usize>) -> S {
+    let value =
+        |index| Some(values.get(index)).filter(|_| range.contains(&index)).unwrap_or(S::ZERO);
     pairwise::<_, WARPS>(array(value), Native::plus)
 }
 
-/// One thread's part of a warp's run of elements: [`SCAN_PACKS`] packs, a warp's width apart.
+/// One thread's part of a warp's run of elements: `PACKS` packs, a warp's width apart.
 #[derive(Clone, Copy)]
-struct Stretch<const W: usize> {
+struct Stretch<const W: usize, const PACKS: usize> {
     /// The index of the thread's first element. It wraps below zero in the first tile.
     first: usize,
     /// The offsets from there that are in range.
     valid: (u32, u32),
 }
 
-impl<const W: usize> Stretch<W> {
-    const LEN: usize = (SCAN_PACKS - 1) * WARP * W + W;
+impl<const W: usize, const PACKS: usize> Stretch<W, PACKS> {
+    const LEN: usize = (PACKS - 1) * WARP * W + W;
 
     #[inline(always)]
     fn new(skew: usize, len: usize) -> Self {
         let rank = opaque(thread::thread_idx().x) as usize;
-        let run = thread::block_idx().x as usize * WARPS + rank / WARP;
-        let start = (run * SCAN_PACKS * WARP + rank % WARP) * W;
+        let run = tile() * WARPS + rank / WARP;
+        let start = (run * PACKS * WARP + rank % WARP) * W;
         let end = (skew + len).saturating_sub(start).min(Self::LEN);
         let valid = (opaque(skew.saturating_sub(start) as u32), opaque(end as u32));
         Self { first: start.wrapping_sub(skew), valid }
@@ -213,10 +228,10 @@ impl<const W: usize> Stretch<W> {
     /// # Safety
     /// `x` has the length that the stretch was made for.
     #[inline(always)]
-    unsafe fn load<T: Number>(self, x: &[T]) -> [[T::Sum; W]; SCAN_PACKS] {
+    unsafe fn load<T: Number>(self, x: &[T]) -> [[T::Sum; W]; PACKS] {
         let address = |p, k| x.as_ptr().wrapping_add(self.index(p, k).0);
         let is_aligned = address(0, 0).addr().is_multiple_of(W * size_of::<T>());
-        let widen = |raw: [[T; W]; SCAN_PACKS]| {
+        let widen = |raw: [[T; W]; PACKS]| {
             issue_loads();
             array(|p| array(|k| raw[p][k].to_sum()))
         };
@@ -225,9 +240,9 @@ impl<const W: usize> Stretch<W> {
             return widen(array(|p| unsafe { memory::load(address(p, 0)) }));
         }
         let zero = T::from_wide(Native::ZERO);
-        // SAFETY: only elements in range are read.
         let single = |p, k| {
             if self.index(p, k).1 {
+                // SAFETY: in range.
                 unsafe { memory::load::<T, 1>(address(p, k))[0] }
             } else {
                 zero
@@ -239,15 +254,15 @@ impl<const W: usize> Stretch<W> {
     /// # Safety
     /// `out` has the length and skew that the stretch was made for.
     #[inline(always)]
-    unsafe fn store<S: Native>(self, packs: [[S; W]; SCAN_PACKS], out: &mut Sink<S>) {
+    unsafe fn store<S: Native>(self, packs: [[S; W]; PACKS], out: &mut Sink<S>) {
         if self.is_whole() {
-            unroll!(for p in 0..SCAN_PACKS {
+            unroll!(for p in 0..PACKS {
                 // SAFETY: in range, and the skew aligns every pack.
                 unsafe { out.set_pack(self.index(p, 0).0, packs[p]) };
             });
             return;
         }
-        unroll!(for p in 0..SCAN_PACKS {
+        unroll!(for p in 0..PACKS {
             unroll!(for k in 0..W {
                 if let (index, true) = self.index(p, k) {
                     // SAFETY: in range.
@@ -274,20 +289,19 @@ impl Tree {
         unsafe { Atomic::from_ptr(self.0.add(node * (size_of::<S>() / 4) + word)) }
     }
 
-    /// Publishes the sum of this tile's node on `level`, if `wanted` and a later tile reads it.
+    /// Publishes a node's sum, if `wanted` and there is a later tile to read it.
     ///
     /// # Safety
-    /// The tree is as [`scan`] requires.
+    /// The tree is as [`scan`] requires, and the node is in it.
     #[inline(always)]
-    unsafe fn publish_if<S: Native>(self, wanted: bool, level: usize, sum: S) {
-        let tile = thread::block_idx().x;
-        if !wanted || tile + 1 == thread::grid_dim().x {
+    unsafe fn publish_if<S: Native>(self, wanted: bool, level: usize, node: usize, sum: S) {
+        if !wanted || tile() + 1 == thread::grid_dim().x as usize {
             return;
         }
         let halves = to_halves(sum);
         unroll!(for half in 0..size_of::<S>() / 4 {
-            // SAFETY: the node is above this tile.
-            let word = unsafe { self.word::<S>(level, tile as usize >> (5 * level), half) };
+            // SAFETY: passed on to the caller.
+            let word = unsafe { self.word::<S>(level, node, half) };
             word.store(Self::PUBLISHED | u64::from(halves[half]));
         });
     }
@@ -308,32 +322,46 @@ impl Tree {
         }
     }
 
-    /// The sum of all earlier tiles. Also publishes the nodes that this tile completes.
+    /// The sum of all earlier tiles. Also publishes the nodes that fall to this tile.
     ///
     /// # Safety
-    /// The tree is as [`scan`] requires. Every thread calls this, with its warp as `level`.
+    /// The tree is as [`scan`] requires, and every thread of the block calls this.
     #[inline(always)]
-    unsafe fn sum_before<S: Native>(self, level: usize, lane: usize, tile_sum: S) -> S {
-        let of_levels = shared![S; WARPS];
-        let tile = thread::block_idx().x as usize;
-        let (node, completed) = (tile >> (5 * level), tile.trailing_ones() as usize / 5);
-        let mut sibling = S::ZERO;
-        if lane < node % WARP {
-            // SAFETY: the node lies before this tile's.
-            sibling = unsafe { self.await_node(level, node / WARP * WARP + lane) };
-        }
-        let of_level = sum_of_lanes(sibling);
+    unsafe fn sum_before<S: Native>(self, warp: usize, lane: usize, tile_sum: S) -> S {
+        let of_warps = shared![S; WARPS];
+        let (family, place) = (tile() / WARP, tile() % WARP);
+        // The families before this one are read through the levels above.
+        let oldest_recent = family.saturating_sub(RECENT);
+        let level = warp.saturating_sub(RECENT);
+        let (first, count) = if level > 0 {
+            let node = oldest_recent >> (5 * (level - 1));
+            (node / WARP * WARP, node % WARP)
+        } else if warp == 0 {
+            (family * WARP, place)
+        } else {
+            (family.wrapping_sub(warp).wrapping_mul(WARP), if warp <= family { WARP } else { 0 })
+        };
+        // SAFETY: the node lies before this tile.
+        let node =
+            if lane < count { unsafe { self.await_node(level, first + lane) } } else { S::ZERO };
+        let of_warp = sum_of_lanes(node);
         if lane == 0 {
-            of_levels.set(level % WARPS, of_level);
-            // Not after the barrier, where each family would wait for the one before it.
-            // SAFETY: passed on to the caller.
-            unsafe { self.publish_if(level == 0 && completed > 0, 1, of_level.plus(tile_sum)) };
+            of_warps.set(warp % WARPS, of_warp);
+            // Not after the barrier, where each family would wait for those before it.
+            // SAFETY: this tile's own family.
+            unsafe {
+                self.publish_if(warp == 0 && place == WARP - 1, 1, family, of_warp.plus(tile_sum))
+            };
         }
         thread::sync_threads();
-        if lane == 0 && (2..=completed).contains(&level) {
-            // SAFETY: passed on to the caller.
-            unsafe { self.publish_if(true, level, sum_of_first(of_levels, level).plus(tile_sum)) };
+
+        // A family's first tile publishes the higher nodes that end with its oldest recent family.
+        let completed = 1 + oldest_recent.trailing_ones() as usize / 5;
+        if lane == 0 && place == 0 && (2..=completed).contains(&level) {
+            let sum = sum_of_some(of_warps, RECENT..warp);
+            // SAFETY: the node lies before this tile.
+            unsafe { self.publish_if(true, level, oldest_recent >> (5 * (level - 1)), sum) };
         }
-        sum_of_first(of_levels, WARPS)
+        sum_of_some(of_warps, 0..WARPS)
     }
 }

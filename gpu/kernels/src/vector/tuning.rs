@@ -17,7 +17,10 @@ pub const SCAN_THREADS: u32 = 256;
 pub const fn scan_blocks_per_multiprocessor<S>() -> u32 {
     if size_of::<S>() == 4 { 4 } else { 3 }
 }
-/// Packs of output that each thread of a scan holds.
-pub const SCAN_PACKS: usize = 8;
-/// How far ahead a scan prefetches its input, in bytes of output for each multiprocessor.
+/// Packs of 32-bit sums that each thread of a scan holds: as many as its registers allow.
+pub const SCAN_NARROW_PACKS: usize = 8;
+/// The same for 64-bit sums.
+pub const SCAN_WIDE_PACKS: usize = 10;
+/// How far ahead a scan prefetches its input, in bytes of output for each multiprocessor. Half as
+/// far is as good. From twice as far on, the L2 cache drops it again.
 pub const SCAN_PREFETCH_BYTES: usize = 32 << 10;
