@@ -120,13 +120,11 @@ impl Stream {
         let Some(recorder) = &queue.recorder else { return library.launch(queue, &grid, &call) };
         for used in call.uses() {
             let allocation = used.allocation.downcast_ref().ok_or(Error::WrongDevice)?;
-            self.claim(allocation, used.writes)?;
+            Allocation::claim(allocation, queue, used.writes)?;
         }
-        let (kept, call) = (library.clone(), Arc::new(call));
-        let recorded = call.clone();
+        let library = library.clone();
         // SAFETY: a call is plain data, and borrows only the allocations that were just noted.
-        unsafe { recorder.note_step(move |queue| kept.launch(queue, &grid, &recorded))? };
-        if self.is_simulator() { Ok(()) } else { library.launch(queue, &grid, &call) }
+        unsafe { recorder.note_step(move |queue| library.launch(queue, &grid, &call)) }
     }
 
     /// Keeps graphs from being replayed or finished until the guard is dropped.
@@ -143,8 +141,10 @@ impl Stream {
         &self.0.queue.context
     }
 
-    /// Orders this stream after other streams' conflicting uses of `allocation`.
+    /// Orders this stream after other streams' conflicting uses of `allocation`, for work that is
+    /// queued directly and so cannot be recorded.
     pub(crate) fn claim(&self, allocation: &Allocation, writes: bool) -> Result<()> {
+        self.0.queue.refuse_in_graph("record another library's work")?;
         allocation.claim(&self.0.queue, writes)
     }
 }

@@ -22,8 +22,6 @@ use warpsmith_std::{
 const POLL_TIME: Duration = Duration::from_micros(100);
 /// One block reads this many tiles sooner than several blocks could meet.
 const LONE_BLOCK_TILES: usize = 2;
-const TILES_PER_BLOCK: usize = 8;
-const MAX_WAVES: usize = 16;
 const MAILBOX_WORDS: usize = RawTotal::MAX_BYTES / 4;
 
 /// The argument for a kernel's `&mut Total<T>`, which [`Module::reduce`](crate::Module::reduce) lends.
@@ -157,7 +155,8 @@ impl Stream {
         let threads = K::BOUNDS.block.map_or(default, |block| block.count()) as usize;
         let full = (self.info().multiprocessors * REDUCE_BLOCKS_PER_MULTIPROCESSOR) as usize;
         let tiles = reduction.bytes.div_ceil(threads * PACKS_IN_FLIGHT * PACK_BYTES);
-        let blocks = blocks_for(tiles, full);
+        // One wave is as fast as many, whose extra meetings cost what their balance gains.
+        let blocks = if tiles <= LONE_BLOCK_TILES { 1 } else { tiles.min(full) };
         let mut grid = Grid::blocks(blocks);
         if K::BOUNDS.block.is_none() {
             grid = grid.block(threads);
@@ -171,16 +170,6 @@ impl Stream {
         };
         self.submit(reduction.library, grid, call(slot)).map(|()| blocks)
     }
-}
-
-/// The grid for so many tiles, on a device that `full` blocks keep busy.
-fn blocks_for(tiles: usize, full: usize) -> usize {
-    if tiles <= LONE_BLOCK_TILES {
-        return 1;
-    }
-    // Long work goes in several waves, so that faster multiprocessors can take more of it.
-    let waves = (tiles / (full * TILES_PER_BLOCK)).clamp(1, MAX_WAVES);
-    tiles.min(full * waves)
 }
 
 /// Host memory that a kernel writes its result to.

@@ -120,7 +120,7 @@ impl Stream {
             self.queue_on_bytes(
                 &[(target.0.allocation, true)],
                 bytes,
-                |stream| symbols::cuMemsetD8Async(start as u64, byte, bytes, stream),
+                move |stream| symbols::cuMemsetD8Async(start as u64, byte, bytes, stream),
                 move |simulator| {
                     start.write_bytes(byte, bytes);
                     simulator.note_written(start, bytes);
@@ -173,7 +173,7 @@ impl Stream {
             self.queue_on_bytes(
                 uses,
                 bytes,
-                |stream| symbols::cuMemcpyAsync(target as u64, source as u64, bytes, stream),
+                move |stream| symbols::cuMemcpyAsync(target as u64, source as u64, bytes, stream),
                 move |simulator| {
                     target.copy_from_nonoverlapping(source, bytes);
                     simulator.note_copied(source, target, bytes);
@@ -185,23 +185,24 @@ impl Stream {
     /// Claims `uses`, each with whether it is written, and then runs or records the device's form.
     ///
     /// # Safety
-    /// Any thread may run `on_simulator`, at any time while those allocations live.
+    /// Any thread may run either form, at any time while those allocations live.
     unsafe fn queue_on_bytes(
         &self,
         uses: &[(&Allocation, bool)],
         bytes: usize,
-        on_gpu: impl FnOnce(Handle) -> u32,
+        on_gpu: impl Fn(Handle) -> u32 + 'static,
         on_simulator: impl Fn(&Simulator) + 'static,
     ) -> Result<()> {
         let _turn = self.take_turn();
-        uses.iter().try_for_each(|&(allocation, writes)| self.claim(allocation, writes))?;
+        uses.iter()
+            .try_for_each(|&(allocation, writes)| allocation.claim(&self.0.queue, writes))?;
         if bytes == 0 {
             return Ok(());
         }
-        if self.context().enter()? {
-            return on_gpu(self.as_raw()).checked();
-        }
         let step = move |queue: &Arc<Queue>| {
+            if queue.context.enter()? {
+                return on_gpu(queue.handle()).checked();
+            }
             on_simulator(&queue.context.simulator);
             Ok(())
         };

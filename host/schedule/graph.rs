@@ -7,6 +7,7 @@ use crate::{
     context::Context,
     driver::{Checked, scheduling, symbols::Handle},
 };
+use cust::context::CurrentContext;
 use parking_lot::Mutex;
 use std::{mem, ptr, sync::Arc};
 
@@ -35,6 +36,15 @@ struct Log {
     uses: Vec<(Arc<Allocation>, bool)>,
 }
 
+/// Held while the driver captures, which a wait for the whole context on any thread would ruin.
+static DRIVER_CAPTURE: Mutex<()> = Mutex::new(());
+
+/// Waits for all work in the current context. Nothing else may call `cuCtxSynchronize`.
+pub(crate) fn synchronize_context() -> Result<()> {
+    let _no_capture = DRIVER_CAPTURE.lock();
+    CurrentContext::synchronize().checked()
+}
+
 /// The state of a queue that records.
 pub(crate) struct Recorder {
     /// Does what has to happen now, such as allocation.
@@ -57,7 +67,7 @@ impl Recorder {
         })
     }
 
-    /// Adds a step for the simulator to run. On a GPU it only keeps what it owns alive.
+    /// Adds a step, which queues its work when it is called.
     ///
     /// # Safety
     /// It borrows nothing but allocations whose use is noted, and any thread may run or drop it.
@@ -70,7 +80,7 @@ impl Recorder {
         self.with_log(|log| log.steps.push(step))
     }
 
-    fn with_log(&self, change: impl FnOnce(&mut Log)) -> Result<()> {
+    fn with_log<R>(&self, change: impl FnOnce(&mut Log) -> R) -> Result<R> {
         let ended = || Error::Unsupported("this stream recorded a graph, which is finished".into());
         self.log.lock().as_mut().map(change).ok_or_else(ended)
     }
@@ -80,7 +90,7 @@ impl Stream {
     /// Records the work that `enqueue` puts on the stream that it is given, and runs none of it.
     ///
     /// Kernels, asynchronous operations and copies between buffers can be recorded. Anything that
-    /// waits for the device or reaches host memory is an error.
+    /// waits for the device or reaches host memory is an error. Other libraries' work is not recorded.
     ///
     /// ```
     /// let device = warpsmith::Device::new()?;
@@ -92,16 +102,9 @@ impl Stream {
     /// # Ok::<(), warpsmith::Error>(())
     /// ```
     pub fn capture(&self, enqueue: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
-        /// Lets this and other threads load kernels and allocate meanwhile.
-        const RELAXED: u32 = 2;
         self.0.queue.refuse_in_graph("capture another")?;
         let recorder = Recorder { parent: self.clone(), log: Mutex::new(Some(Log::default())) };
         let capture = Capture(self.on_queue(Queue::new(&self.0.queue.pool, Some(recorder))?));
-        if capture.0.context().enter()? {
-            // SAFETY: the stream is new, and `Capture` ends the capture.
-            unsafe { scheduling::cuStreamBeginCapture_v2(capture.0.as_raw(), RELAXED) }
-                .checked()?;
-        }
         enqueue(&capture.0)?;
         capture.finish()
     }
@@ -129,30 +132,47 @@ impl Stream {
 struct Capture(Stream);
 
 impl Capture {
-    fn finish(&self) -> Result<Graph> {
-        let (stream, context) = (&self.0, self.0.context().clone());
-        let _alone = stream.0.common.turn.write();
-        let log = stream.0.queue.recorder.as_ref().and_then(|recorder| recorder.log.lock().take());
-        let log = log.ok_or_else(|| Recorder::refusal("be finished twice"))?;
-        if !context.enter()? {
-            return Ok(Graph { executable: None, log, context });
-        }
+    fn recorder(&self) -> &Recorder {
+        self.0.0.queue.recorder.as_ref().expect("a capture's stream records")
+    }
+
+    fn finish(self) -> Result<Graph> {
+        let context = self.0.context().clone();
+        let _alone = self.0.0.common.turn.write();
+        // The steps run outside the log's lock, because they note their uses again.
+        let steps = self.recorder().with_log(|log| mem::take(&mut log.steps))?;
+        let executable = context.enter()?.then(|| self.instantiate(&steps)).transpose()?;
+        let uses = self.recorder().with_log(|log| mem::take(&mut log.uses))?;
+        self.recorder().log.lock().take();
+        Ok(Graph { executable, log: Log { steps, uses }, context })
+    }
+
+    /// Runs the steps while the driver captures. None of the user's code runs under that lock.
+    fn instantiate(&self, steps: &[Step<'_>]) -> Result<Handle> {
+        /// Lets this thread load kernels meanwhile, and leaves other threads free.
+        const RELAXED: u32 = 2;
+        let (queue, _capture) = (&self.0.0.queue, DRIVER_CAPTURE.lock());
         let (mut recorded, mut executable) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: each call writes one handle. The executable does not need the recorded form.
+        // SAFETY: the stream is the capture's own, and each call writes one handle. The executable
+        // does not need the recorded form.
         unsafe {
-            scheduling::cuStreamEndCapture(stream.as_raw(), &raw mut recorded).checked()?;
-            let outcome =
-                scheduling::cuGraphInstantiateWithFlags(&raw mut executable, recorded, 0).checked();
-            scheduling::cuGraphDestroy(recorded);
-            outcome?;
+            scheduling::cuStreamBeginCapture_v2(queue.handle(), RELAXED).checked()?;
+            let queued = steps.iter().try_for_each(|step| step(queue));
+            let ended = scheduling::cuStreamEndCapture(queue.handle(), &raw mut recorded).checked();
+            let outcome = queued.and(ended).and_then(|()| {
+                scheduling::cuGraphInstantiateWithFlags(&raw mut executable, recorded, 0).checked()
+            });
+            if !recorded.is_null() {
+                scheduling::cuGraphDestroy(recorded);
+            }
+            outcome.map(|()| executable)
         }
-        Ok(Graph { executable: Some(executable), log, context })
     }
 }
 
 impl Drop for Capture {
     fn drop(&mut self) {
-        self.finish().ok();
+        self.recorder().log.lock().take();
     }
 }
 

@@ -9,7 +9,7 @@ mod staging;
 
 pub use event::Event;
 pub use graph::Graph;
-pub(crate) use graph::Recorder;
+pub(crate) use graph::{Recorder, synchronize_context};
 pub use pinned::Pinned;
 pub(crate) use pool::Pool;
 pub(crate) use queue::Queue;

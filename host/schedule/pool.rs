@@ -10,7 +10,7 @@ use crate::{
         symbols::{self, Handle},
     },
 };
-use cust::{context::CurrentContext, device::Device};
+use cust::device::Device;
 use std::{ptr, sync::Arc};
 
 /// The share of a GPU's memory that stays in the pool, free, after the host has waited.
@@ -101,7 +101,7 @@ impl Pool {
             return Ok(Some(address));
         }
         // Other streams may hold frees that have not happened yet.
-        CurrentContext::synchronize().checked()?;
+        super::synchronize_context()?;
         self.trim()?;
         attempt()
     }

@@ -59,8 +59,8 @@ impl Opened<'_> {
         let [x, y] = [0, 1].map(|which| inputs.view(which).as_ptr().cast::<c_void>());
         let (layout, len) = (inputs.layout, i32::try_from(inputs.layout.len())?);
         let (blas, peer, to_host) = match self {
-            // SAFETY: passed on to the caller.
             Self::Cub(function) => {
+                // SAFETY: passed on to the caller.
                 return unsafe { function.queue([x, y], out, [layout.rows, layout.columns]) };
             }
             Self::Blas { blas, peer, to_host } => (blas, peer, to_host),
@@ -73,8 +73,8 @@ impl Opened<'_> {
             other => bail!("cuBLAS has no {other}"),
         };
         let handle = blas.handle;
-        // SAFETY: passed on to the caller.
         let call = || {
+            // SAFETY: passed on to the caller.
             Ok(unsafe {
                 match peer {
                     Peer::Dot => sys::cublasDotEx(
