@@ -2,12 +2,14 @@
 
 use crate::streams::long;
 use std::thread;
-use warpsmith::{Device, Error, Result, Stream};
+use warpsmith::{BuiltIn, Device, Error, Result, Stream};
+use warpsmith_kernels::vector::reduce::squared_distance;
 use warpsmith_testkit::{Test, named};
 
-pub const TESTS: [(&str, Test); 4] = named![
+pub const TESTS: [(&str, Test); 5] = named![
     replays_see_new_data,
     graphs_keep_their_buffers,
+    fused_kernels_are_recorded_and_kept,
     replays_are_ordered_with_other_threads,
     graphs_refuse_the_host,
 ];
@@ -33,8 +35,13 @@ fn replays_see_new_data(device: &Device) -> Result<()> {
 fn graphs_keep_their_buffers(device: &Device) -> Result<()> {
     let len = long(device);
     let (mut x, mut total) = (device.alloc::<u32>(len)?, device.zeros::<u64>(1)?);
+    let one = device.zeros(1)?;
     let graph = device.new_stream()?.capture(|stream| {
         stream.fill_with(&mut x, 2)?;
+        // Dropping a module waits for the whole GPU, which must not spoil the capture.
+        let module = device.load(BuiltIn)?;
+        module.reduce(1, |total| squared_distance(&one, &one, total))?;
+        drop(module);
         stream.sum_into(&x, &mut total)
     })?;
     drop(x);
@@ -42,6 +49,24 @@ fn graphs_keep_their_buffers(device: &Device) -> Result<()> {
     device.replay(&graph)?;
     drop(graph);
     assert_eq!((device.download(&total)?[0], device.max(&canary)?), (2 * len as u64, 0));
+    Ok(())
+}
+
+fn fused_kernels_are_recorded_and_kept(device: &Device) -> Result<()> {
+    let (len, module) = (50_001, device.load(BuiltIn)?);
+    let (mut x, y, mut out) = (device.zeros(len)?, device.zeros(len + 1)?, device.zeros(1)?);
+    let y = y.slice(1..);
+    let graph = device.capture(|stream| {
+        module.on(stream).reduce_into(len, &mut out, |total| squared_distance(&x, y, total))
+    })?;
+    device.fill_with(&mut x, 3.0)?;
+    assert_eq!(module.reduce(len, |total| squared_distance(&x, y, total))?, 9.0 * len as f32);
+    drop(module);
+    for value in [2.0, -4.0] {
+        device.fill_with(&mut x, value)?;
+        device.replay(&graph)?;
+        assert_eq!(device.download(&out)?, [value * value * len as f32]);
+    }
     Ok(())
 }
 

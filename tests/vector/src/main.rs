@@ -1,6 +1,7 @@
 //! The vector operations and the scheduling of work, against references computed on the host.
 
 mod axis;
+mod benchmarks;
 mod data;
 mod fill;
 mod graphs;
@@ -44,6 +45,10 @@ fn main() -> ExitCode {
             special::integers_widen_and_wrap,
         ])
         .on_simulator(Some(Arch::Sm75), &named![special::nans_and_infinities::<f32>])
+        .on_simulator(
+            None,
+            &named![benchmarks::cases_run_and_report, benchmarks::a_wrong_output_fails],
+        )
         .on_simulator(None, &streams::TESTS)
         .on_simulator(None, &graphs::TESTS)
         .on_gpus(&[Arch::Sm75, Arch::Sm90a], &streams::TESTS)

@@ -32,7 +32,7 @@ pub fn running_sums<T: Tested>(device: &Device) -> Result<()> {
 
 /// Two levels of the tree on the simulator, and three on a GPU.
 pub fn repeats_across_many_tiles(device: &Device) -> Result<()> {
-    let (len, repeats) = if device.is_simulator() { (300_001, 1) } else { (9_000_001, 8) };
+    let (len, repeats) = if device.is_simulator() { (700_001, 1) } else { (9_000_001, 8) };
     let x = Input::<f64>::random(device, len, 0, 5)?;
     let first = output(device, len, 0, |out| device.scan(x.view(), out))?;
     assert_running_sums::<f64>(&x.values, &first, false);
