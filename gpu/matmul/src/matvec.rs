@@ -78,8 +78,8 @@ unsafe fn row_dots<T: Input, const W: usize>(job: &Job, function: impl Epilogue<
     let (mut k, stride) = (warp::lane_id() * W as u32, WARP_SIZE * W as u32);
     let whole_steps = if aligned { tile.depth / tiling.depth } else { 0 };
     for _ in 0..whole_steps {
-        // SAFETY: a whole, aligned step of both lines.
         let load = |pack: usize| {
+            // SAFETY: a whole, aligned step of both lines.
             lines.map(|line| unsafe { memory::load(line.add((k + pack as u32 * stride) as usize)) })
         };
         let packs: [_; RowDots::IN_FLIGHT] = memory::array(load);

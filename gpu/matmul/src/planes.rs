@@ -2,7 +2,7 @@
 //!
 //! Three `bf16` planes hold an `f32` exactly. Two `f16` planes hold 22 bits of it, after scaling.
 //! Each block that splits records the range of exponents it met. Later kernels read those records
-//! and all reach the same [`Verdict`], so the host never waits.
+//! and all reach the same verdict, so the host never waits.
 
 use super::{
     Input,

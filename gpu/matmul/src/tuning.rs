@@ -51,8 +51,7 @@ pub type Wgmma64x64 = Wgmma<1, 32, 1, 12, 1, 1>;
 pub type Wgmma64x64Twice = Wgmma<1, 32, 1, 6, 1, 2>;
 /// `f32` as three `bf16` planes.
 pub type Split128x128 = Wgmma<2, 64, 3, 2, 2, 1>;
-/// The same without a cluster.
-pub type Split128x128Alone = Wgmma<2, 64, 3, 2, 1, 1>;
+
 /// The same for small problems.
 pub type Split64x64 = Wgmma<1, 32, 3, 4, 1, 1>;
 /// `f32` as two `f16` planes.
@@ -64,7 +63,7 @@ macro_rules! matmul_schemes {
     (f32, $($names:ident),*) => {
         $crate::matmul_family!($($names),*:
             Sm75 [Fma128x128, Fma64x64, Fma32x32, Fma32x128, Fma16x128, RowDots, ColumnSums, Combine]
-            Sm90a [Split128x128, Split128x128Alone, Split64x64, Fast128x128]);
+            Sm90a [Split128x128,  Split64x64, Fast128x128]);
     };
     (f64, $($names:ident),*) => {
         $crate::matmul_family!($($names),*:

@@ -249,7 +249,7 @@ fn one_of_each(mut plans: Vec<Plan>, wanted: fn(&str) -> bool) -> Vec<Plan> {
         let text = plan.to_string();
         let kind: Vec<_> = text
             .split(", ")
-            .map(|part| part.ends_with("of K").then_some("split").unwrap_or(part))
+            .map(|part| if part.ends_with("of K") { "split" } else { part })
             .collect();
         wanted(&text) && seen.insert(kind[..kind.len() - 1].join(", "))
     });

@@ -79,16 +79,42 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
     /// The operand is live, and nobody uses the stage until the copies are waited for.
     #[inline(always)]
     pub unsafe fn copy_step(&mut self, stage: u32) {
-        let count = self.lines * PACKS_IN_ROW / self.threads;
-        let first = stage + swizzle(thread::rank() * PACK_BYTES as u32);
-        let target = |pack: u32| first + pack * self.threads * PACK_BYTES as u32;
-        if self.is_aligned && self.left[0] >= self.lines && self.left[1] >= side::<T>() {
-            unroll!(for pack in 0..count {
-                let source = self.advanced(Self::locate(pack * self.threads));
-                // SAFETY: the whole step exists.
-                unsafe {
-                    ampere::copy_async::<PACK_BYTES>(target(pack), source.cast(), PACK_BYTES as u32)
+        // SAFETY: passed on to the caller, and an element is always aligned.
+        unsafe {
+            if const { size_of::<T>() == 8 } && !self.is_aligned {
+                self.copy_in_pieces::<8>(stage);
+            } else {
+                self.copy_in_pieces::<PACK_BYTES>(stage);
+            }
+        }
+        self.source = self.advanced([0, side::<T>()]);
+        self.left[1] = self.left[1].saturating_sub(side::<T>());
+    }
+
+    /// Copies each pack in pieces of `BYTES`, to which the operand is aligned.
+    #[inline(always)]
+    unsafe fn copy_in_pieces<const BYTES: usize>(&self, stage: u32) {
+        const PACK: u32 = PACK_BYTES as u32;
+        let (count, first) =
+            (self.lines * PACKS_IN_ROW / self.threads, stage + swizzle(thread::rank() * PACK));
+        let copy = |pack: u32, valid: u32| {
+            let start = self.advanced(Self::locate(pack * self.threads)).cast::<u8>();
+            unroll!(for piece in 0..PACK / BYTES as u32 {
+                let skipped = piece * BYTES as u32;
+                let source = if valid > skipped {
+                    start.wrapping_add(skipped as usize)
+                } else {
+                    self.fallback.cast()
                 };
+                let (target, valid) =
+                    (first + pack * self.threads * PACK + skipped, valid.saturating_sub(skipped));
+                // SAFETY: the pack's first `valid` bytes exist.
+                unsafe { ampere::copy_async::<BYTES>(target, source, valid.min(BYTES as u32)) };
+            });
+        };
+        if self.left[0] >= self.lines && self.left[1] >= side::<T>() {
+            unroll!(for pack in 0..count {
+                copy(pack, PACK);
             });
         } else if self.left[1] > 0 {
             let own = Self::locate(thread::rank());
@@ -100,32 +126,11 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
                     let [lines, depth] =
                         [0, 1].map(|axis| self.left[axis].saturating_sub(own[axis] + step[axis]));
                     let [along, beyond] = if K_MAJOR { [depth, lines] } else { [lines, depth] };
-                    let valid = if beyond > 0 {
-                        along.min(side::<T>() / PACKS_IN_ROW) * size_of::<T>() as u32
-                    } else {
-                        0
-                    };
-                    let source = |skipped: u32| {
-                        let start = self.advanced(step).cast::<u8>().wrapping_add(skipped as usize);
-                        if valid > skipped { start } else { self.fallback.cast() }
-                    };
-                    // SAFETY: `valid` bytes exist from there on, and an element is always aligned.
-                    unsafe {
-                        if const { size_of::<T>() == 8 } && !self.is_aligned {
-                            ampere::copy_async::<8>(target(pack), source(0), valid.min(8));
-                            ampere::copy_async::<8>(
-                                target(pack) + 8,
-                                source(8),
-                                valid.saturating_sub(8),
-                            );
-                        } else {
-                            ampere::copy_async::<PACK_BYTES>(target(pack), source(0), valid);
-                        }
-                    }
+                    let elements =
+                        if beyond > 0 { along.min(side::<T>() / PACKS_IN_ROW) } else { 0 };
+                    copy(pack, elements * size_of::<T>() as u32);
                 }
             );
         }
-        self.source = self.advanced([0, side::<T>()]);
-        self.left[1] = self.left[1].saturating_sub(side::<T>());
     }
 }

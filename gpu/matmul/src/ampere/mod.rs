@@ -175,9 +175,7 @@ impl<
         [from_a, from_b]: [Blocks<T>; 2],
     ) {
         let (fragments, across) = (sums.as_chunks_mut::<4>().0, WIDTH as usize / 8);
-        unroll!(for turn in 0..REGISTERS / 4 {
-            // Turning back at the end of a row lets the next multiply reuse an operand.
-            let index = if turn / across % 2 == 0 { turn } else { turn ^ (across - 1) };
+        unroll!(for index in 0..REGISTERS / 4 {
             let pair = from_b.as_flattened().as_chunks::<2>().0[index % across];
             // SAFETY: the caller brings the whole warp.
             unsafe { T::multiply(&mut fragments[index], from_a[index / across], pair) };
