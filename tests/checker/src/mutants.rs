@@ -149,6 +149,7 @@ pub fn hopper_matmul() -> Result<()> {
         &product([160, 8, 64, 64], &["wgmma 64x64"]).of::<bf16, bf16>(),
         &Product { padding: 1, ..product([40, 64, 64, 64], &["wgmma 64x64"]) }.of::<bf16, f32>(),
         &product([1, 64, 64, 320], split).of::<f32, f32>(),
+        &product([40, 64, 64, 144], split).of::<f32, f32>(),
         &Product { precision: fast, ..product([1, 256, 128, 256], &["2 planes"]) }.of::<f32, f32>(),
         // Planes cannot hold an infinity, so the kernel falls back on FMAs.
         &Product { value: f64::INFINITY, ..product([17, 64, 64, 144], split) }.of::<f32, f32>(),
