@@ -28,7 +28,7 @@ pub fn cases_run_and_report(_: &Device) -> Result<()> {
     assert_eq!(serde_json::to_value(&record).unwrap(), expected);
 
     let chart = tempfile::NamedTempFile::new().unwrap();
-    assert!(bench::plot(&[record.clone()], "", chart.path()).is_err());
+    assert!(bench::plot(std::slice::from_ref(&record), "", chart.path()).is_err());
     record.peer_us = Some(2.0 * record.ours_us);
     bench::plot(&[record], "<GPU>", chart.path()).unwrap();
     let svg = fs::read_to_string(chart.path()).unwrap();
