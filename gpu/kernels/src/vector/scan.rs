@@ -341,8 +341,8 @@ impl Tree {
         } else {
             (family.wrapping_sub(warp).wrapping_mul(WARP), if warp <= family { WARP } else { 0 })
         };
-        // SAFETY: the node lies before this tile.
         let node =
+            // SAFETY: the node lies before this tile.
             if lane < count { unsafe { self.await_node(level, first + lane) } } else { S::ZERO };
         let of_warp = sum_of_lanes(node);
         if lane == 0 {
