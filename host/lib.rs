@@ -60,4 +60,6 @@ mod manual {
     struct HostApi;
     #[doc = include_str!("../docs/interop.md")]
     struct Interop;
+    #[doc = include_str!("../docs/matmul.md")]
+    struct Matmul;
 }

@@ -7,7 +7,7 @@ use crate::{
     driver::{Checked, symbols},
     grid::Shape,
     panic::Mailbox,
-    stream::Queue,
+    schedule::{Queue, synchronize_context},
 };
 use cust::{
     context::{CurrentContext, ResourceLimit},
@@ -213,7 +213,7 @@ impl<E> Drop for Library<E> {
         // Kernels may still be running from the modules that are about to be unloaded.
         if self.modules.iter().any(|module| module.get().is_some()) && self.context.enter().is_ok()
         {
-            CurrentContext::synchronize().ok();
+            synchronize_context().ok();
         }
     }
 }

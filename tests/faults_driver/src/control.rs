@@ -23,7 +23,7 @@ pub struct Control {
     pub references: usize,
     /// Handles and allocations that were only freed by the context's end.
     pub leaks: usize,
-    /// Calls with a dead handle, or on a thread where the context is not current.
+    /// Calls with a dead handle or without the context, and waits that would ruin a capture.
     pub misuses: usize,
 }
 

@@ -11,6 +11,9 @@ use control::Control;
 use state::{CURRENT, MEMORY_BYTES, Outcome, STATE};
 use std::{ffi::c_char, ptr};
 
+/// The size of a module's one global, its link to the panic report.
+const GLOBAL_BYTES: usize = 16;
+
 /// Defines functions that run with the state locked. Names joined by `|` share a body.
 macro_rules! functions {
     ($state:ident; $($($name:ident)|+ ($($parameter:tt)*) $body:block)*) => {
@@ -63,18 +66,25 @@ functions! { state;
     cuDevicePrimaryCtxRelease_v2() { state.release_context(); Ok(()) }
     cuCtxSetCurrent(context: usize) { CURRENT.set(context); Ok(()) }
     cuCtxGetCurrent(context: *mut usize) { *context = CURRENT.get(); Ok(()) }
-    cuCtxSynchronize() { state.work(&[]) }
+    cuCtxSynchronize() {
+        state.control.misuses += usize::from(state.is_capturing);
+        state.work(&[])
+    }
 
     cuStreamCreateWithPriority | cuEventCreate | cuMemPoolCreate | cuGraphInstantiateWithFlags
     (handle: *mut usize) { state.create(0).map(|new| *handle = new) }
     cuMemAlloc_v2 | cuMemAllocFromPoolAsync | cuMemAllocHost_v2
     (address: *mut usize, bytes: usize) { state.create(bytes).map(|new| *address = new) }
-    cuStreamEndCapture(_stream: usize, graph: *mut usize) { state.create(0).map(|new| *graph = new) }
+    cuStreamBeginCapture_v2(stream: usize) { state.work(&[stream]).map(|()| state.is_capturing = true) }
+    cuStreamEndCapture(_stream: usize, graph: *mut usize) {
+        state.is_capturing = false;
+        state.create(0).map(|new| *graph = new)
+    }
     cuStreamDestroy_v2 | cuEventDestroy_v2 | cuMemPoolDestroy | cuModuleUnload | cuGraphDestroy
     | cuGraphExecDestroy | cuMemFree_v2 | cuMemFreeAsync | cuMemFreeHost
     (handle: usize) { state.destroy(handle) }
 
-    cuStreamSynchronize | cuStreamQuery | cuStreamBeginCapture_v2 | cuEventSynchronize | cuEventQuery
+    cuStreamSynchronize | cuStreamQuery | cuEventSynchronize | cuEventQuery
     | cuMemPoolSetAttribute | cuMemPoolTrimTo | cuFuncSetAttribute | cuLaunchKernel
     (handle: usize) { state.work(&[handle]) }
     cuEventRecord | cuStreamWaitEvent | cuGraphLaunch (first: usize, second: usize) { state.work(&[first, second]) }
@@ -90,15 +100,17 @@ functions! { state;
         const ERROR_LOG_BUFFER: u32 = 5;
         const LOG: &[u8] = b"ptxas fatal: Unsupported .version\0";
         if !state.control.refuses_ptx {
-            return state.create(0).map(|new| *module = new);
+            return state.create(GLOBAL_BYTES).map(|new| *module = new);
         }
         for at in (0..count as usize).filter(|&at| *options.add(at) == ERROR_LOG_BUFFER) {
             (*values.add(at)).copy_from(LOG.as_ptr(), LOG.len());
         }
         Err(222)
     }
-    // A function is its module, and so dies with it.
+    // A function or global is its module, and so dies with it.
     cuModuleGetFunction(function: *mut usize, module: usize) { state.work(&[module]).map(|()| *function = module) }
-    cuModuleGetGlobal_v2() { Err(500) }
+    cuModuleGetGlobal_v2(address: *mut usize, bytes: *mut usize, module: usize) {
+        state.work(&[module]).map(|()| (*address, *bytes) = (module, GLOBAL_BYTES))
+    }
     cuFuncGetAttribute | cuOccupancyMaxActiveBlocksPerMultiprocessor (value: *mut i32) { state.work(&[]).map(|()| *value = 1) }
 }

@@ -14,10 +14,16 @@ pub struct State {
     resources: BTreeMap<usize, Vec<u8>>,
     /// Changes when the context is destroyed, which leaves threads with a stale one.
     pub context: usize,
+    /// A wait for the whole context would ruin the capture.
+    pub is_capturing: bool,
 }
 
-pub static STATE: Mutex<State> =
-    Mutex::new(State { control: Control::HEALTHY, resources: BTreeMap::new(), context: 1 });
+pub static STATE: Mutex<State> = Mutex::new(State {
+    control: Control::HEALTHY,
+    resources: BTreeMap::new(),
+    context: 1,
+    is_capturing: false,
+});
 
 thread_local! {
     pub static CURRENT: Cell<usize> = const { Cell::new(0) };

@@ -174,7 +174,7 @@ fn a_crashed_kernel_ends_the_wait_for_its_result() {
         let device = open()?;
         device.sum(&device.zeros::<f32>(1)?)
     };
-    let first_failure = (1..).find_map(|call| {
+    let first_failure = (1..1000).find_map(|call| {
         let outcome = with_driver(Control { is_sticky: true, ..failing(call, 719) }, sum).0;
         outcome.err().filter(|error| {
             matches!(
@@ -212,4 +212,22 @@ fn resources_are_used_and_dropped_on_threads_that_have_no_context() {
         Ok(())
     };
     with_driver(Control::HEALTHY, scattered).0.unwrap();
+}
+
+#[test]
+fn closing_a_device_spares_another_threads_capture() {
+    let race = || -> Result<()> {
+        let device = open()?;
+        let mut x = device.zeros::<f32>(1)?;
+        thread::scope(|scope| {
+            let close = |_| open().and_then(|other| other.fill_with(&mut other.alloc(1)?, 0_u32));
+            let closer = scope.spawn(move || (0..300).try_for_each(close));
+            while !closer.is_finished() {
+                device
+                    .capture(|stream| (0..100).try_for_each(|_| stream.fill_with(&mut x, 1.0)))?;
+            }
+            closer.join().unwrap()
+        })
+    };
+    with_driver(Control::HEALTHY, race).0.unwrap();
 }
