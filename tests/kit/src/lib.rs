@@ -75,7 +75,10 @@ impl Suite {
 
     /// Runs the trials that the command line selects.
     pub fn run(self) -> ExitCode {
-        libtest_mimic::run(&Arguments::from_args(), self.trials).exit_code()
+        let arguments = Arguments::from_args();
+        // Making a context takes longer than most tests, so they share one. A lone test holds its own.
+        let _context = (!arguments.exact && !arguments.list).then(|| Device::gpu(0));
+        libtest_mimic::run(&arguments, self.trials).exit_code()
     }
 
     fn add(mut self, label: &str, options: Options, runs: bool, tests: &[(&str, Test)]) -> Self {
