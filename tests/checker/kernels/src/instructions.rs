@@ -112,9 +112,11 @@ pub unsafe fn tensor_copy(
     if thread::rank() == 0 {
         full.init(1);
         Barrier::publish();
-        full.arrive_expecting(4 * BOX_WORDS as u32);
     }
     hopper::sync_cluster();
+    if thread::rank() == 0 {
+        full.arrive_expecting(4 * BOX_WORDS as u32);
+    }
     if thread::global_rank() == 0 {
         unsafe { source.multicast(from, address, full, 0b11) };
     }
