@@ -9,5 +9,6 @@ pub const STORE_THREADS: u32 = 256;
 /// Packs that a thread loads before it uses the first. With 1024 threads on a multiprocessor this
 /// keeps 64 KB in flight.
 pub const PACKS_IN_FLIGHT: usize = 4;
-/// The same for single elements, when the arrays of a zip are aligned differently.
-pub const ELEMENTS_IN_FLIGHT: usize = 16;
+/// The same for single elements, when the arrays of a zip are aligned differently. 16-bit
+/// elements get twice as many.
+pub const ELEMENTS_IN_FLIGHT: usize = 8;

@@ -1,7 +1,7 @@
 //! A team's one pass over a source: wide, coalesced loads with several in flight.
 
 use super::{ELEMENTS_IN_FLIGHT, PACKS_IN_FLIGHT, Source, issue_loads, opaque};
-use crate::{memory, thread, unroll};
+use crate::{WARP_SIZE, leaf, memory, thread, unroll};
 
 /// The indices at which packs of some width are aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,11 +92,11 @@ pub fn walk<S: Source, V: Visitor<S::Item>>(source: S, team: Team, visitor: &mut
     let mut walk = Walk { source, team, visitor };
     // Constant conditions, so that only one width is compiled.
     if const { narrower(S::WIDTH, V::WIDTH) >= 8 } {
-        walk.in_packs::<8, ELEMENTS_IN_FLIGHT>();
+        walk.in_packs::<8, { 2 * ELEMENTS_IN_FLIGHT }>();
     } else if const { narrower(S::WIDTH, V::WIDTH) >= 4 } {
         walk.in_packs::<4, ELEMENTS_IN_FLIGHT>();
     } else if const { narrower(S::WIDTH, V::WIDTH) >= 2 } {
-        walk.in_packs::<2, { ELEMENTS_IN_FLIGHT / 2 }>();
+        walk.in_packs::<2, ELEMENTS_IN_FLIGHT>();
     } else {
         // SAFETY: single elements need no alignment, and they span the source exactly.
         unsafe { walk.run::<1, PACKS_IN_FLIGHT>(0, source.length()) };
@@ -154,19 +154,30 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
     unsafe fn run<const W: usize, const DEPTH: usize>(&mut self, start: usize, packs: usize) {
         let (Team { rank, part, parts, .. }, source) = (self.team, self.source);
         let threads = self.team.threads as usize;
-        let mut first = part * threads * DEPTH + rank as usize;
+        // Single elements straddle cache lines, so a warp keeps its steps together to share them.
+        let (stride, lane) = if W == 1 && self.team.threads.is_multiple_of(WARP_SIZE) {
+            (WARP_SIZE as usize, rank % WARP_SIZE)
+        } else {
+            (threads, rank)
+        };
+        let mut first = (part * threads + (rank - lane) as usize) * DEPTH + lane as usize;
         while first < packs {
             // Steps past the end load the last pack again, so that no load waits behind a branch.
-            let room = opaque((packs - 1 - first).min(threads * DEPTH) as u32);
-            let offset = |step: usize| (step * threads) as u32;
+            let room = opaque((packs - 1 - first).min(stride * DEPTH) as u32);
+            let offset = |step: usize| (step * stride) as u32;
             let index = |step| start + (first + offset(step).min(room) as usize) * W;
             // SAFETY: every such pack is below `packs`.
             let loaded: [_; DEPTH] = memory::array(|step| unsafe { source.load::<W>(index(step)) });
-            issue_loads();
+            // Pinning so many single elements would spill registers.
+            if W > 1 {
+                leaf::streaming::pin_loads();
+            } else {
+                issue_loads();
+            }
             unroll!(for step in 0..DEPTH {
                 if offset(step) <= room {
                     // SAFETY: loaded from this index, as the step was not cut short.
-                    unsafe { self.visit(start + (first + step * threads) * W, loaded[step]) };
+                    unsafe { self.visit(start + (first + step * stride) * W, loaded[step]) };
                 }
             });
             first += parts * threads * DEPTH;

@@ -13,6 +13,9 @@ pub fn maximum(a: f32, b: f32) -> Option<f32> {
 pub fn issue_loads() {}
 
 #[inline(always)]
+pub fn pin_loads() {}
+
+#[inline(always)]
 pub fn opaque(value: u32) -> u32 {
     value
 }

@@ -23,6 +23,19 @@ pub fn issue_loads() {
     unsafe { asm!("", options(nostack)) }
 }
 
+/// Keeps ptxas too from moving them, which it does into a branch that holds a load's only use.
+#[inline(always)]
+pub fn pin_loads() {
+    // Older targets have too few registers to spare.
+    if !arch().includes(Arch::Sm90) {
+        return issue_loads();
+    }
+    // SAFETY: only the lanes that are here wait for each other.
+    unsafe {
+        asm!("{{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }}", options(nostack))
+    }
+}
+
 /// The same value, which the compiler can no longer relate to any other.
 #[inline(always)]
 pub fn opaque(value: u32) -> u32 {
