@@ -11,6 +11,8 @@ use warpsmith_std::{
 };
 
 const BLOCK: usize = AXIS_THREADS as usize;
+/// One block takes this many steps down a strip sooner than several blocks could meet.
+const LONE_BLOCK_STEPS: usize = 4;
 
 /// How a launch divides the columns.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
@@ -41,10 +43,12 @@ impl Down {
         // Wide strips read longer runs. Narrow ones leave the last block less to merge.
         let narrowest = 128 / (columns_per_thread::<T>() * size_of::<T>());
         let layers = (rows / ROWS_IN_FLIGHT).next_power_of_two().min(BLOCK);
-        let lanes = (packs / 8).next_power_of_two().clamp(narrowest, 32).max(BLOCK / layers);
-        let lanes = lanes.min(packs.next_power_of_two());
-        let steps = rows.div_ceil(BLOCK / lanes * ROWS_IN_FLIGHT);
-        let parts = (full / packs.div_ceil(lanes)).min(steps / 2).max(1);
+        let steps = |lanes: usize| rows.div_ceil(BLOCK / lanes * ROWS_IN_FLIGHT);
+        let is_small = steps(narrowest) <= LONE_BLOCK_STEPS && packs / narrowest <= full;
+        let wanted = if is_small { narrowest } else { (packs / 8).next_power_of_two() };
+        let lanes = wanted.clamp(narrowest, 32).max(BLOCK / layers).min(packs.next_power_of_two());
+        let parts = if is_small { 1 } else { full / packs.div_ceil(lanes) };
+        let parts = parts.min(steps(lanes) / 2).max(1);
         Self { rows, columns, log_lanes: lanes.ilog2(), parts: parts as u32 }
     }
 

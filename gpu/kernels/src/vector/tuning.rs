@@ -2,10 +2,12 @@
 
 /// Threads in a block that reduces along an axis.
 pub const AXIS_THREADS: u32 = 256;
-/// Such blocks on each multiprocessor.
+/// Such blocks that keep a multiprocessor busy.
 pub const AXIS_BLOCKS_PER_MULTIPROCESSOR: u32 = 3;
-/// The same when they also track indices, which takes more registers.
-pub const INDEXED_AXIS_BLOCKS_PER_MULTIPROCESSOR: u32 = 2;
+/// Rounds of loads for each thread of a row. With fewer, starting and merging cost too much.
+pub const ROW_STEPS: usize = 8;
+/// The most such rounds, if they let every row run at once.
+pub const MAX_ROW_STEPS: usize = 32;
 /// The most columns that one thread reduces at once.
 pub const MAX_COLUMNS_PER_THREAD: usize = 4;
 /// Rows that such a thread loads before it uses the first.
