@@ -7,6 +7,8 @@ use crate::{NarrowFloat, leaf};
 
 /// Starts copying `BYTES` (4, 8 or 16) to shared memory, of which those from `valid` on are zeros.
 ///
+/// Unless `valid` is 0, compute-sanitizer expects all `BYTES` to lie inside an allocation.
+///
 /// # Safety
 /// Both addresses are aligned to `BYTES`, `source` is global memory with `valid <= BYTES` readable
 /// bytes, and nobody touches the target until this thread's [`wait_for_copies`] covers the copy.

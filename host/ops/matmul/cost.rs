@@ -10,6 +10,8 @@ use warpsmith_kernels::matmul::{Operand, Tiling, Unit};
 const STRIDED: f32 = 3.02;
 /// For each element that wgmma cannot store through TMA.
 const DRAINED: f32 = 0.176;
+/// For each step of `mma.sync` and each `f64` operand that is copied element by element.
+const PIECEMEAL: f32 = 57.0;
 /// For each byte that blocks load.
 const L2: f32 = 6.78e-05;
 /// For each distinct byte.
@@ -26,9 +28,8 @@ const SPLIT: f32 = 45.5;
 fn times(tiling: &Tiling, input_bytes: usize) -> [f32; 4] {
     let Tiling { unit, rows, columns, planes, cluster, blocks, .. } = *tiling;
     match (unit, rows, columns, input_bytes) {
-        (Unit::Fma, _, _, 2) => [600.0, 500.0, 1000.0, 1500.0],
+        (Unit::Fma, _, _, 2) => [600.0, 500.0, 1800.0, 1500.0],
         (Unit::Fma, _, _, 8) => [981.0, 281.0, 887.0, 1780.0],
-
         (Unit::Fma, 128, ..) => [1500.0, 1210.0, 1370.0, 1110.0],
         (Unit::Fma, 64, ..) => [437.0, 348.0, 554.0, 540.0],
         (Unit::Fma, 32, 32, _) => [314.0, 116.0, 666.0, 31.5],
@@ -43,12 +44,11 @@ fn times(tiling: &Tiling, input_bytes: usize) -> [f32; 4] {
         (Unit::Wgmma, ..) => match (planes, rows, columns, cluster * blocks) {
             (2, ..) => [125.0, 311.0, 960.0, 6000.0],
             (3, 128, ..) => [241.0, 311.0, 1860.0, 2730.0],
-
             (3, ..) => [195.0, 359.0, 502.0, 1810.0],
             (_, _, 256, 2) => [289.0, 467.0, 628.0, 1990.0],
             (_, _, 256, _) => [299.0, 466.0, 632.0, 1850.0],
             (_, _, 192, _) => [120.0, 300.0, 480.0, 1590.0],
-            (_, _, 128, 2) => [50.0, 176.0, 330.0, 1280.0],
+            (_, _, 128, 2) => [50.0, 176.0, 335.0, 1280.0],
             (_, _, 128, _) => [53.3, 206.0, 330.0, 1170.0],
             (_, 128, ..) => [32.7, 125.0, 189.0, 875.0],
             (.., 2) => [142.0, 353.0, 80.7, 943.0],
@@ -62,6 +62,10 @@ fn times(tiling: &Tiling, input_bytes: usize) -> [f32; 4] {
 pub fn estimate(problem: &Problem, plan: &Plan, blocks: u32, multiprocessors: u32) -> f32 {
     let (tiling, is_whole) = (plan.tiling, plan.splits == 1);
     let [busy_step, busy_tile, lone_step, lone_tile] = times(tiling, problem.input_bytes);
+    let piecemeal = [&problem.a, &problem.b].into_iter().filter(|operand| {
+        tiling.unit == Unit::Mma && problem.input_bytes == 8 && !problem.has_whole_packs(operand)
+    });
+    let busy_step = busy_step + PIECEMEAL * piecemeal.count() as f32;
     let [rows, columns] = problem.output.size.map(|side| side as f32);
     let (own_rows, own_columns) =
         (rows.min(tiling.rows as f32), columns.min(tiling.columns as f32));

@@ -94,6 +94,13 @@ impl Problem {
         bits.is_multiple_of(PACK_BYTES) && operand.pitch >= inner as usize
     }
 
+    /// Whether its lines also end on a pack. A `cp.async` of less than a pack still reads a whole
+    /// one, which compute-sanitizer reports at the end of a buffer.
+    pub fn has_whole_packs(&self, operand: &Operand) -> bool {
+        let [inner, _] = operand.axes([operand.lines, self.depth]);
+        self.is_aligned(operand) && (inner as usize * self.input_bytes).is_multiple_of(PACK_BYTES)
+    }
+
     /// Whether TMA can write the output. It writes whole packs, even at the end of a row.
     pub fn is_output_aligned(&self) -> bool {
         let Output { start, strides: [matrix, row, column], size, beta, .. } = self.output;

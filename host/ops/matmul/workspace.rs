@@ -26,10 +26,13 @@ impl Regions {
     #[inline]
     pub fn new(problem: &Problem, tiling: &Tiling, splits: u32) -> Self {
         let is_split = tiling.planes > 1;
-        let needs_packs =
-            matches!(tiling.unit, Unit::Mma | Unit::Wgmma) && problem.input_bytes == COPY_BYTES;
+        let is_readable = |operand: &Operand| match (tiling.unit, problem.input_bytes) {
+            (Unit::Mma, COPY_BYTES) => problem.has_whole_packs(operand),
+            (Unit::Wgmma, COPY_BYTES) => problem.is_aligned(operand),
+            _ => !is_split,
+        };
         let copy = |operand: &Operand| {
-            if !is_split && (!needs_packs || problem.is_aligned(operand)) {
+            if is_readable(operand) {
                 return 0;
             }
             // Two planes may be followed by three in the same place.

@@ -33,6 +33,7 @@ pub struct Loader<T, const K_MAJOR: bool> {
     /// Any element, for copies that read nothing.
     fallback: *const T,
     pitch: usize,
+    /// Whether every line is whole, aligned packs.
     is_aligned: bool,
     /// The lines from the tile's first on, and the depth still to come.
     left: [u32; 2],
@@ -44,11 +45,12 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
     #[inline(always)]
     pub fn new(operand: &Operand, tile: &Tile, first_line: u32, lines: u32, threads: u32) -> Self {
         let [line, k] = Self::locate(thread::rank());
+        let inner = if K_MAJOR { tile.depth } else { operand.lines };
         Self {
             source: operand.at(tile.batch, first_line + line, tile.first_k + k),
             fallback: operand.start.cast(),
             pitch: operand.pitch,
-            is_aligned: size_of::<T>() < 8 || operand.has_packs::<T>(2),
+            is_aligned: size_of::<T>() < 8 || (operand.has_packs::<T>(2) && inner % 2 == 0),
             left: [operand.lines - first_line, tile.depth],
             lines,
             threads,
