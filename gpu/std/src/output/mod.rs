@@ -58,16 +58,21 @@ impl<T: DeviceCopy> Out<T> {
 
 /// [`thread::global_rank`] and [`thread::global_count`], with a short path for a launch along x.
 ///
-/// A thread that handles one element spends much of its time here.
+/// A thread that handles one element spends much of its time here. Other launches correct the
+/// result of that path, so that the compiler starts on it before the test.
 #[inline(always)]
 fn rank_and_count() -> (usize, usize) {
     let (block, grid) = (thread::block_dim(), thread::grid_dim());
+    let (in_block, in_grid) = (thread::thread_idx(), thread::block_idx());
+    let (width, column) = (block.x as usize, in_grid.x as usize);
+    let (mut rank, mut count) = (column * width + in_block.x as usize, grid.x as usize * width);
     if block.y | block.z | grid.y | grid.z != 1 {
         core::hint::cold_path();
-        return (thread::global_rank(), thread::global_count());
+        let (lines, line) = (block.y * block.z, in_block.y + block.y * in_block.z);
+        rank += (thread::block_rank() * lines as usize + line as usize - column) * width;
+        count *= (grid.y * grid.z) as usize * lines as usize;
     }
-    let first = thread::block_idx().x as usize * block.x as usize;
-    (first + thread::thread_idx().x as usize, grid.x as usize * block.x as usize)
+    (rank, count)
 }
 
 /// A write-only output array in which any thread may write any element.
