@@ -13,6 +13,7 @@ use std::{
     ptr,
     sync::{Arc, Weak},
 };
+use warpsmith_std::call::Use;
 
 /// What the driver guarantees, and so what the simulator gives too.
 const ALIGN: usize = 256;
@@ -122,6 +123,15 @@ impl Allocation {
             self.this = this.clone();
             self
         })
+    }
+
+    /// The allocation behind a kernel's argument.
+    #[inline]
+    pub fn of_use<'a>(used: &Use<'a>) -> Result<&'a Self> {
+        let Some(allocation) = used.allocation.downcast_ref() else {
+            return Err(Error::WrongDevice);
+        };
+        Ok(allocation)
     }
 
     pub fn start<T>(&self) -> *mut T {

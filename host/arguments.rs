@@ -10,6 +10,7 @@ use warpsmith_std::{
 
 impl<'a, T: DeviceCopy> View<'a, T> {
     /// Notes the use and gives the address and length.
+    #[inline]
     pub(crate) fn bind_span(self, writes: bool, uses: &mut Uses<'a>) -> Span<T> {
         let (start, len, element_bytes) = (self.as_ptr().addr(), self.len(), size_of::<T>());
         uses.push(Use {
@@ -45,6 +46,7 @@ macro_rules! bind {
         // and is recorded.
         #[diagnostic::do_not_recommend]
         unsafe impl<'a, T: $bound> Arg<'a, $parameter> for $borrow {
+            #[inline]
             fn bind(self, uses: &mut Uses<'a>) -> <$parameter as Param>::Raw {
                 let view: View<'a, T> = $view(self);
                 $raw(view.bind_span($writes, uses))

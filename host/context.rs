@@ -78,6 +78,7 @@ pub(crate) struct Context {
 
 impl Context {
     /// Readies this thread for driver calls, and says whether there is a driver to call.
+    #[inline]
     pub fn enter(&self) -> Result<bool> {
         self.gpu.as_ref().map_or(Ok(false), |gpu| gpu.enter().map(|()| true))
     }
@@ -93,6 +94,7 @@ impl Context {
         limited.best_arch(built)
     }
 
+    #[inline]
     pub fn check_same(&self, other: &Self) -> Result<()> {
         if ptr::eq(self, other) { Ok(()) } else { Err(Error::WrongDevice) }
     }

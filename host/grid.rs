@@ -145,6 +145,7 @@ impl Grid {
         Ok(Some(Shape { grid, block, shared_bytes, overlaps: self.overlaps }))
     }
 
+    #[inline]
     fn default_block(&self, max_threads: usize) -> [usize; 3] {
         let threads = max_threads.min(256);
         let width = threads.min(32);
@@ -157,6 +158,7 @@ impl Grid {
     }
 }
 
+#[inline]
 fn exceeds(size: [usize; 3], limit: [usize; 3]) -> bool {
     size.iter().zip(limit).any(|(&side, limit)| side > limit)
 }

@@ -72,10 +72,7 @@ impl<E: Embedded> Library<E> {
             return Ok(());
         };
         for used in call.uses() {
-            used.allocation
-                .downcast_ref::<Allocation>()
-                .ok_or(Error::WrongDevice)?
-                .claim(queue, used.writes)?;
+            Allocation::of_use(used)?.claim(queue, used.writes)?;
         }
         // SAFETY: the call holds what this kernel unpacks, its borrows are now ordered on this
         // stream, the shape is within the kernel's bounds, and `index` is the kernel's entry.

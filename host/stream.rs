@@ -2,7 +2,7 @@
 
 pub(crate) use crate::schedule::Queue;
 use crate::{
-    Arch, Call, Embedded, Error, Grid, Info, Instance, Module, Result,
+    Arch, Call, Embedded, Grid, Info, Instance, Module, Result,
     allocation::Allocation,
     context::Context,
     library::Library,
@@ -90,6 +90,7 @@ impl Stream {
     }
 
     /// Queues a call of one of `module`'s kernels.
+    #[inline]
     pub fn launch<E: Embedded, K: Instance>(
         &self,
         module: &Module<E>,
@@ -110,6 +111,7 @@ impl Stream {
     }
 
     /// Launches a kernel, or records the launch. Every launch goes through here.
+    #[inline]
     pub(crate) fn submit<E: Embedded, K: Instance>(
         &self,
         library: &Arc<Library<E>>,
@@ -119,8 +121,7 @@ impl Stream {
         let (queue, _turn) = (&self.0.queue, self.take_turn());
         let Some(recorder) = &queue.recorder else { return library.launch(queue, &grid, &call) };
         for used in call.uses() {
-            let allocation = used.allocation.downcast_ref().ok_or(Error::WrongDevice)?;
-            Allocation::claim(allocation, queue, used.writes)?;
+            Allocation::of_use(used)?.claim(queue, used.writes)?;
         }
         let library = library.clone();
         // SAFETY: a call is plain data, and borrows only the allocations that were just noted.
@@ -128,6 +129,7 @@ impl Stream {
     }
 
     /// Keeps graphs from being replayed or finished until the guard is dropped.
+    #[inline]
     pub(crate) fn take_turn(&self) -> RecursiveRwLockReadGuard<'_, ()> {
         self.0.common.turn.read()
     }

@@ -64,6 +64,7 @@ impl Queue {
     }
 
     /// Readies this thread for driver calls, and returns the stream if there is a GPU.
+    #[inline]
     pub fn enter(&self) -> Result<Option<&cust::stream::Stream>> {
         self.context.enter().map(|_| self.stream.as_ref())
     }

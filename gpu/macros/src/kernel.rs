@@ -128,6 +128,7 @@ fn host_function(function: &ItemFn, parameters: &[Parameter]) -> TokenStream {
         #(#attributes)*
         #[cfg(not(target_arch = "nvptx64"))]
         #[allow(unused_mut, clippy::too_many_arguments)]
+        #[inline]
         #visibility #unsafety fn #name<'launch, #(#declared),*>(#(#names: #types),*)
             -> #library::call::Call<'launch, #name #applied> #clause
         {

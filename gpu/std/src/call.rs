@@ -61,15 +61,18 @@ pub struct Arguments<'launch> {
 }
 
 impl<'launch> Arguments<'launch> {
+    #[inline]
     pub fn push_value<T: ByValue>(&mut self, value: T) {
         self.push_slot(value);
     }
 
+    #[inline]
     pub fn push<P: Param + ?Sized>(&mut self, name: &'static str, argument: impl Arg<'launch, P>) {
         let raw = self.bind(name, argument);
         self.push_slot(raw);
     }
 
+    #[inline]
     pub fn push_slice<P>(&mut self, name: &'static str, argument: impl Arg<'launch, P>)
     where
         P: Param<Raw: Into<(usize, usize)>> + ?Sized,
@@ -79,6 +82,7 @@ impl<'launch> Arguments<'launch> {
         self.push_slot(len);
     }
 
+    #[inline]
     fn bind<P: Param + ?Sized>(
         &mut self,
         name: &'static str,
@@ -90,10 +94,13 @@ impl<'launch> Arguments<'launch> {
         raw
     }
 
+    #[inline]
     fn push_slot<T: Copy>(&mut self, value: T) {
         const { assert!(align_of::<T>() <= CHUNK_BYTES, "a parameter aligns to at most 128 bytes") };
         let offset = claim(&mut self.end, Layout::new::<T>());
-        self.chunks.resize(self.end.div_ceil(CHUNK_BYTES), Chunk(MaybeUninit::uninit()));
+        while self.chunks.len() * CHUNK_BYTES < self.end {
+            self.chunks.push(Chunk(MaybeUninit::uninit()));
+        }
         // SAFETY: the chunks now reach `end`, and they and `offset` are aligned for `T`.
         unsafe { self.chunks.as_mut_ptr().byte_add(offset).cast::<T>().write(value) };
     }
@@ -124,14 +131,21 @@ impl<'launch, K: Kernel> Call<'launch, K> {
     /// # Safety
     /// `arguments` holds what `K::run` unpacks, and meets the kernel's own safety conditions.
     #[doc(hidden)]
+    #[inline]
     pub unsafe fn new(arguments: Arguments<'launch>) -> Self {
         Self { arguments, kernel: PhantomData }
     }
 
     /// One pointer per PTX parameter: the form that both the driver and [`Kernel::run`] take.
+    #[inline]
     pub fn slots(&self) -> SmallVec<[*const u8; 24]> {
         let (first, mut end) = (self.arguments.chunks.as_ptr().cast::<u8>(), 0);
-        K::SLOTS.iter().map(|&slot| first.wrapping_add(claim(&mut end, slot))).collect()
+        let mut slots = SmallVec::new();
+        // Unlike `collect`, this folds to a few stores.
+        for &slot in K::SLOTS {
+            slots.push(first.wrapping_add(claim(&mut end, slot)));
+        }
+        slots
     }
 
     /// The bytes of parameter space that the arguments fill.
