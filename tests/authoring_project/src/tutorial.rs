@@ -6,6 +6,8 @@ use std::{fs, path::Path};
 const PAGES: [&str; 2] =
     [include_str!("../../../docs/tutorial.md"), include_str!("../../../docs/device-api.md")];
 
+const README: &str = include_str!("../../../README.md");
+
 /// The same fields, with a hole between them on the GPU alone.
 const MISFIT: &str = r#"
 #[derive(Clone, Copy, DeviceCopy)]
@@ -23,10 +25,9 @@ fn main() -> warpsmith::Result<()> {
     device.load(Kernels)?.launch(1, kernels::misfit(&device.zeros(1)?))
 }";
 
-/// The text of each fenced block in this language.
-fn blocks(language: &str) -> impl Iterator<Item = &'static str> {
-    let fenced = PAGES.into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
-    fenced.filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+/// The text of each fenced block of Rust.
+fn rust_blocks(page: &str) -> impl Iterator<Item = &str> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix("rust\n"))
 }
 
 fn append(file: &Path, text: &str) {
@@ -41,8 +42,14 @@ fn a_new_project_runs_and_so_does_all_of_the_tutorial() {
     let project = &parent.path().join("first-kernels");
     assert_eq!(succeeds(&mut cargo(project, &["run"])), "[12.0, 24.0, 36.0]\n");
 
+    let sources = ["kernels/src/lib.rs", "src/main.rs"].map(|file| project.join(file));
+    let sources = sources.map(|file| fs::read_to_string(file).unwrap()).concat();
+    for line in rust_blocks(README).flat_map(str::lines) {
+        assert!(sources.contains(line), "a new project lacks the README's {line:?}");
+    }
+
     // Each block starts by saying where it goes.
-    for block in blocks("rust") {
+    for block in PAGES.into_iter().flat_map(rust_blocks) {
         let (place, code) = block.split_once('\n').unwrap();
         match place.strip_prefix("// ").unwrap().rsplit_once(' ').unwrap() {
             ("Add to" | "Save as", file) => append(&project.join(file), code),
