@@ -43,12 +43,6 @@ impl Gpu {
 
     /// Makes the context current on this thread, which every driver call needs.
     pub fn enter(&self) -> Result<()> {
-        let mut current = std::ptr::null_mut();
-        // SAFETY: the driver writes one handle. Asking is quicker than setting.
-        unsafe { driver::symbols::cuCtxGetCurrent(&raw mut current) }.checked()?;
-        if current == self.0.as_raw().cast() {
-            return Ok(());
-        }
         CurrentContext::set_current(&self.0).checked()
     }
 
