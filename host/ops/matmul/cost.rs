@@ -1,7 +1,7 @@
 //! Estimates how many nanoseconds a plan takes. It only has to rank plans.
 //!
-//! The constants are a least-squares fit to the times that the `plans` tool printed for the sweep
-//! on an H200. Other GPUs use the same ones with their own number of multiprocessors.
+//! The constants are fitted to the times that the `plans` tool printed on an H200, most of them by
+//! least squares. Other GPUs use the same ones with their own number of multiprocessors.
 
 use super::{Plan, problem::Problem, workspace::LINE_BYTES};
 use warpsmith_kernels::matmul::{Operand, Tiling, Unit};
