@@ -3,7 +3,10 @@
 use super::{Element, Float, reduce::refuse_empty};
 use crate::{Error, Grid, Matrix, Result, Stream, View, ViewMut};
 use warpsmith_kernels::vector::{
-    across::Across, down::Down, reduce::*, tuning::AXIS_BLOCKS_PER_MULTIPROCESSOR,
+    across::Across,
+    down::Down,
+    reduce::*,
+    tuning::{COLUMN_BLOCKS, ROW_BLOCKS},
 };
 
 /// The direction in which a matrix is reduced.
@@ -70,7 +73,8 @@ macro_rules! reductions {
                 if count == 0 {
                     return Ok(());
                 }
-                let full = (self.info().multiprocessors * AXIS_BLOCKS_PER_MULTIPROCESSOR) as usize;
+                let blocks = if axis == Axis::Across { ROW_BLOCKS } else { COLUMN_BLOCKS };
+                let full = (self.info().multiprocessors * blocks) as usize;
                 self.with_scratch(|scratch| {
                     let arrivals = scratch.arrivals.take(self, full)?;
                     if axis == Axis::Across {

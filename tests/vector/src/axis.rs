@@ -17,19 +17,32 @@ pub fn lines<T>(x: &Input<T>, rows: usize, columns: usize, axis: Axis) -> Vec<Ve
     (0..count).map(line).collect()
 }
 
-pub fn both_axes<T: Tested>(device: &Device) -> Result<()> {
-    let run = |rows: usize, columns: usize, offset, seed| {
-        let x = Input::<T>::random(device, rows * columns, offset, seed)?;
-        for axis in [Axis::Down, Axis::Across] {
-            let (lines, matrix) = (lines(&x, rows, columns, axis), x.view().matrix(rows, columns)?);
-            let sums =
-                output(device, lines.len(), offset, |out| device.sum_axis(matrix, axis, out))?;
-            for (line, sum) in lines.into_iter().zip(sums) {
-                Exact::of(line).assert_near::<T::Sum>(sum, ROUNDINGS);
-            }
+fn assert_reductions<T: Tested>(
+    device: &Device,
+    [rows, columns]: [usize; 2],
+    offset: usize,
+    seed: u64,
+) -> Result<()> {
+    let x = Input::<T>::random(device, rows * columns, offset, seed)?;
+    for axis in [Axis::Down, Axis::Across] {
+        let (lines, matrix) = (lines(&x, rows, columns, axis), x.view().matrix(rows, columns)?);
+        let sums = output(device, lines.len(), offset, |out| device.sum_axis(matrix, axis, out))?;
+        for (line, sum) in lines.into_iter().zip(sums) {
+            Exact::of(line).assert_near::<T::Sum>(sum, ROUNDINGS);
         }
-        if rows * columns > 0 { assert_extremes(device, &x, rows, columns) } else { Ok(()) }
-    };
+    }
+    if rows * columns > 0 { assert_extremes(device, &x, rows, columns) } else { Ok(()) }
+}
+
+/// A row for each warp that the device holds, and a few more, which get several warps each.
+pub fn rows_past_a_whole_wave(device: &Device) -> Result<()> {
+    let warps = 32 * device.info().multiprocessors as usize;
+    assert_reductions::<f64>(device, [warps + 37, 515], 1, 4)
+}
+
+pub fn both_axes<T: Tested>(device: &Device) -> Result<()> {
+    let run =
+        |rows, columns, offset, seed| assert_reductions::<T>(device, [rows, columns], offset, seed);
     // Empty, one line, and shapes that split a row or a strip between blocks.
     for (rows, columns) in [(0, 5), (5, 0), (1, 700), (700, 1), (2, 17_000), (2500, 12)] {
         run(rows, columns, 0, 3)?;

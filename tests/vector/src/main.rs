@@ -37,6 +37,7 @@ fn main() -> ExitCode {
     );
     suite
         .everywhere(&named![
+            axis::rows_past_a_whole_wave,
             fill::integers_stay_in_range,
             fill::floats_do_not_drift,
             reduce::sums_are_accurate,

@@ -1,49 +1,68 @@
 //! Reduces each row of a matrix, with part of a block or several blocks for each.
 
-use super::tuning::{AXIS_THREADS, MAX_ROW_STEPS, ROW_STEPS};
+use super::tuning::{AXIS_THREADS, ROW_STEPS};
 use warpsmith_std::{
     WARP_SIZE,
-    fuse::{Alignment, Meeting, PACKS_IN_FLIGHT, Reducer, Team, issue_loads, opaque},
-    memory::{self, pack_width},
+    fuse::{Meeting, PACKS_IN_FLIGHT, Reducer, Team, opaque},
+    memory::pack_width,
     prelude::*,
 };
 
 /// How a launch divides the rows.
+///
+/// Early blocks take as many rows as make whole waves on the device. Late ones take the rest, with
+/// more threads for each row, so that the last wave is full and short.
 #[derive(Clone, Copy, Debug, DeviceCopy)]
 #[repr(C)]
 pub struct Across {
     rows: usize,
     columns: usize,
-    /// A row gets `2^log_threads` threads of a block.
-    log_threads: u32,
+    early_blocks: u32,
+    /// A row gets `2^log_threads` threads of an early block, and of a late one.
+    log_threads: [u32; 2],
     /// And that many blocks, if it gets whole ones.
     parts: u32,
 }
 
+const BLOCK: usize = AXIS_THREADS as usize;
+
 impl Across {
-    /// For a matrix of `T` with at least one row, on a device that `full` blocks keep busy.
+    /// For a matrix of `T` with at least one row, on a device that holds `full` blocks at once.
     ///
     /// It needs at most `full` counters and `full` partial results.
     pub fn new<T>(rows: usize, columns: usize, full: usize) -> Self {
-        const BLOCK: usize = AXIS_THREADS as usize;
-        const WARP: usize = WARP_SIZE as usize;
-        let in_one_step = columns.div_ceil(pack_width::<T>() * PACKS_IN_FLIGHT).next_power_of_two();
-        // The most threads that let all rows run at once, so that there is no thin last wave.
-        let in_one_wave = (full * BLOCK / rows + 1).next_power_of_two() / 2;
-        let wanted = if in_one_wave >= WARP && in_one_step <= in_one_wave * MAX_ROW_STEPS {
-            in_one_wave
-        } else {
-            in_one_wave.max(in_one_step / ROW_STEPS)
-        };
-        let threads = wanted.clamp(WARP, BLOCK).min(in_one_step);
-        let parts =
-            if threads == BLOCK { (full / rows).min(in_one_step / BLOCK).max(1) } else { 1 };
-        Self { rows, columns, log_threads: threads.ilog2(), parts: parts as u32 }
+        let rounds = columns.div_ceil(pack_width::<T>() * PACKS_IN_FLIGHT);
+        let in_one_step = rounds.next_power_of_two();
+        let team =
+            |most: usize| in_one_step.min(1 << most.clamp(WARP_SIZE as usize, BLOCK).ilog2());
+        let early = team(rounds / ROW_STEPS);
+        let wave = full * BLOCK / early;
+        let late = team(full * BLOCK / (rows % wave).max(1));
+        let parts = if late == BLOCK { (full / rows).min(in_one_step / BLOCK).max(1) } else { 1 };
+        // More blocks than a `u32` counts are more than any launch may have.
+        let early_blocks = u32::try_from(rows / wave * full).unwrap_or(u32::MAX);
+        let log_threads = [early, late].map(usize::ilog2);
+        Self { rows, columns, early_blocks, log_threads, parts: parts as u32 }
     }
 
     /// The size of the grid.
     pub fn blocks(self) -> (usize, usize) {
-        (self.rows.div_ceil((AXIS_THREADS >> self.log_threads) as usize), self.parts as usize)
+        let [early, late] = self.log_threads.map(|log_threads| BLOCK >> log_threads);
+        let late_rows = self.rows - self.early_blocks as usize * early;
+        (self.early_blocks as usize + late_rows.div_ceil(late), self.parts as usize)
+    }
+
+    /// The calling thread's row, which may be past the last, and its `log_threads`.
+    #[inline(always)]
+    fn own_row(self) -> (usize, u32) {
+        // Opaque, so that the result is made anew each time and holds no registers in between.
+        let (block, [early, late]) = (opaque(thread::block_idx().x), self.log_threads);
+        let (skipped, log_threads) =
+            if block < self.early_blocks { (0, early) } else { (self.early_blocks, late) };
+        let rows_in =
+            |blocks: u32, log_threads| blocks as usize * (AXIS_THREADS >> log_threads) as usize;
+        let before = rows_in(skipped, early) + rows_in(block - skipped, log_threads);
+        (before + (thread::rank() >> log_threads) as usize, log_threads)
     }
 }
 
@@ -59,23 +78,20 @@ pub(super) unsafe fn reduce<T: DeviceCopy, Item: Copy, R: Reducer<Item>>(
     reducer: R,
     out: &mut Sink<R::Output>,
 ) {
-    let Across { rows, columns, log_threads, parts } = plan;
-    let block = thread::block_idx();
-    // Made twice, so that it holds no registers in between.
-    let own_row = || {
-        (block.x as usize * AXIS_THREADS as usize + opaque(thread::rank()) as usize) >> log_threads
-    };
-    let row = own_row();
+    let (Across { rows, columns, parts, .. }, part) = (plan, thread::block_idx().y);
+    let (row, log_threads) = plan.own_row();
     // Threads past the last row have nothing to load, but take part in the merge.
     let range = if row < rows { row * columns..(row + 1) * columns } else { 0..0 };
     // SAFETY: `x` has `rows * columns` elements.
-    let state = fold_row(unsafe { x.get_unchecked(range) }, plan, item, reducer);
+    let items = unsafe { x.get_unchecked(range) }.enumerate().map(item);
+    let state = items.fold(Team::neighbours(log_threads, part, parts), reducer);
 
-    let (row, merge) = (own_row(), |first, second| reducer.merge(first, second));
+    let ((row, log_threads), merge) =
+        (plan.own_row(), |first, second| reducer.merge(first, second));
     let merged = if parts > 1 {
         // SAFETY: each row has its own counter and slots, and whole blocks.
         unsafe {
-            let meeting = Meeting { arrivals: arrivals.add(row), part: block.y, parts };
+            let meeting = Meeting { arrivals: arrivals.add(row), part, parts };
             meeting.merge(partials.add(row * parts as usize), state, reducer.start(), merge)
         }
     } else {
@@ -85,41 +101,6 @@ pub(super) unsafe fn reduce<T: DeviceCopy, Item: Copy, R: Reducer<Item>>(
         // SAFETY: `out` has an element for each row.
         unsafe { out.set_pack(row, [reducer.finish(state)]) };
     }
-}
-
-/// The state of the calling thread's share of `row`.
-///
-/// The elements before and after its whole packs are loaded first and used last. In their own
-/// order, each of the three stretches would wait for memory in turn.
-#[inline(always)]
-fn fold_row<T: DeviceCopy, Item: Copy, R: Reducer<Item>>(
-    row: &[T],
-    Across { log_threads, parts, .. }: Across,
-    item: impl Fn((usize, T)) -> Item + Copy,
-    reducer: R,
-) -> R::State {
-    let Some(last) = row.len().checked_sub(1) else { return reducer.start() };
-    let (width, part) = (pack_width::<T>(), thread::block_idx().y);
-    let (head, packed) = match Alignment::of(row.as_ptr(), width) {
-        Alignment::From(head) if head <= row.len() && 1 << log_threads >= 2 * width => {
-            (head, (row.len() - head) / width * width)
-        }
-        _ => (0, row.len()),
-    };
-    let own = (thread::rank() & ((1 << log_threads) - 1)) as usize;
-    let index = if own < head { own } else { own + packed };
-    // SAFETY: the element is in the row. Behind a condition, its use would be moved up beside it.
-    let [edge] = unsafe { memory::load(row.as_ptr().add(index.min(last))) };
-    issue_loads();
-
-    // SAFETY: the packs are in the row.
-    let packs = unsafe { row.get_unchecked(head..head + packed) };
-    let items = packs.enumerate().map(move |(offset, element)| item((head + offset, element)));
-    let state = items.fold(Team::neighbours(log_threads, part, parts), reducer);
-    if part > 0 || index > last {
-        return state;
-    }
-    reducer.merge(state, reducer.add(reducer.start(), item((index, edge))))
 }
 
 /// Merges the states of each `2^log_threads` neighbours in the block. The first of them gets it.

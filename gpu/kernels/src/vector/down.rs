@@ -3,7 +3,7 @@
 //! A block takes a strip of columns. Its threads form layers, each of which reads whole rows of the
 //! strip. Where there are too few strips to fill the device, several blocks share one.
 
-use super::tuning::{AXIS_THREADS, MAX_COLUMNS_PER_THREAD, ROWS_IN_FLIGHT};
+use super::tuning::{AXIS_THREADS, LONE_BLOCK_STEPS, MAX_COLUMNS_PER_THREAD, ROWS_IN_FLIGHT};
 use warpsmith_std::{
     fuse::{Meeting, Reducer, issue_loads},
     memory::{self, array, pack_width},
@@ -11,8 +11,6 @@ use warpsmith_std::{
 };
 
 const BLOCK: usize = AXIS_THREADS as usize;
-/// One block takes this many steps down a strip sooner than several blocks could meet.
-const LONE_BLOCK_STEPS: usize = 4;
 
 /// How a launch divides the columns.
 #[derive(Clone, Copy, Debug, DeviceCopy)]

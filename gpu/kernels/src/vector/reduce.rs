@@ -5,7 +5,7 @@ use super::{
     down::{self, Down},
     extreme::{Extreme, Place},
     norm::Magnitude,
-    tuning::{AXIS_BLOCKS_PER_MULTIPROCESSOR as AXIS_BLOCKS, AXIS_THREADS},
+    tuning::{AXIS_THREADS, COLUMN_BLOCKS, COLUMN_INDEX_BLOCKS, ROW_BLOCKS},
     wait_for_inputs,
 };
 use warpsmith_std::{
@@ -33,10 +33,9 @@ pub fn squared_distance(x: &[f32], y: &[f32], total: &mut Total<f32>) {
 
 /// Declares one reduction's kernels: of a whole array, of each row and of each column.
 ///
-/// The axis kernels get as many blocks on a multiprocessor as their registers allow.
 /// `$item` makes the reducer's item from an element and its index along the axis.
 macro_rules! reduction {
-    ($what:literal, [$whole:ident, $across:ident, $down:ident], [$row_blocks:expr, $column_blocks:expr], $bound:ident $types:tt,
+    ($what:literal, [$whole:ident, $across:ident, $down:ident], $column_blocks:ident, $bound:ident $types:tt,
         ($($flag:ident)?) -> $output:ty, $reducer:expr, $item:expr) => {
         #[doc = concat!($what, " of `x`.")]
         #[kernel(block = REDUCE_THREADS, min_blocks = REDUCE_BLOCKS_PER_MULTIPROCESSOR, instances $types)]
@@ -45,7 +44,7 @@ macro_rules! reduction {
             x.enumerate().map($item).reduce($reducer, total);
         }
 
-        reduction!(@axis $what, "row", $across, across, Across, $row_blocks, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+        reduction!(@axis $what, "row", $across, across, Across, ROW_BLOCKS, $bound $types, ($($flag)?) -> $output, $reducer, $item);
         reduction!(@axis $what, "column", $down, down, Down, $column_blocks, $bound $types, ($($flag)?) -> $output, $reducer, $item);
     };
     (@axis $what:literal, $line:literal, $name:ident, $module:ident, $plan:ident, $blocks:expr, $bound:ident $types:tt,
@@ -70,18 +69,18 @@ macro_rules! reduction {
     };
 }
 
-reduction!("The sum", [sum, sum_across, sum_down], [AXIS_BLOCKS + 1, AXIS_BLOCKS],
+reduction!("The sum", [sum, sum_across, sum_down], COLUMN_BLOCKS,
     Number(f16, bf16, f32, f64, i32, u32, i64, u64),
     () -> T::Sum, Sum, |(_, element): (usize, T)| element);
 
-reduction!("The Euclidean norm", [norm, norm_across, norm_down], [AXIS_BLOCKS, AXIS_BLOCKS],
+reduction!("The Euclidean norm", [norm, norm_across, norm_down], COLUMN_BLOCKS,
     Magnitude(f16, bf16, f32, f64),
     () -> T::Sum, T::NORM, |(_, element): (usize, T)| element);
 
-reduction!("The largest or smallest element", [extreme, extreme_across, extreme_down], [AXIS_BLOCKS + 1, AXIS_BLOCKS],
+reduction!("The largest or smallest element", [extreme, extreme_across, extreme_down], COLUMN_BLOCKS,
     Number(f16, bf16, f32, f64, i32, u32, i64, u64),
     (smallest) -> T, Extreme::<T>::new(smallest), |(_, element): (usize, T)| element);
 
-reduction!("The index of the largest or smallest element", [place, place_across, place_down], [AXIS_BLOCKS, AXIS_BLOCKS - 1],
+reduction!("The index of the largest or smallest element", [place, place_across, place_down], COLUMN_INDEX_BLOCKS,
     Number(f16, bf16, f32, f64, i32, u32, i64, u64),
     (smallest) -> u64, Place(Extreme::<T>::new(smallest)), |indexed: (usize, T)| indexed);

@@ -2,16 +2,20 @@
 
 /// Threads in a block that reduces along an axis.
 pub const AXIS_THREADS: u32 = 256;
-/// Such blocks that keep a multiprocessor busy.
-pub const AXIS_BLOCKS_PER_MULTIPROCESSOR: u32 = 3;
+/// Such blocks on each multiprocessor, when they reduce rows.
+pub const ROW_BLOCKS: u32 = 4;
+/// The same for columns.
+pub const COLUMN_BLOCKS: u32 = 3;
+/// The same for the indices of columns' extremes, which need more registers.
+pub const COLUMN_INDEX_BLOCKS: u32 = 2;
 /// Rounds of loads for each thread of a row. With fewer, starting and merging cost too much.
-pub const ROW_STEPS: usize = 8;
-/// The most such rounds, if they let every row run at once.
-pub const MAX_ROW_STEPS: usize = 32;
+pub const ROW_STEPS: usize = 16;
 /// The most columns that one thread reduces at once.
 pub const MAX_COLUMNS_PER_THREAD: usize = 4;
 /// Rows that such a thread loads before it uses the first.
 pub const ROWS_IN_FLIGHT: usize = 4;
+/// One block takes this many steps down a strip sooner than several blocks could meet.
+pub const LONE_BLOCK_STEPS: usize = 4;
 
 /// Threads in a block that scans.
 pub const SCAN_THREADS: u32 = 256;

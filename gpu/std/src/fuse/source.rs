@@ -24,11 +24,12 @@ pub unsafe trait Source: Copy {
     /// Where packs of `width` elements may start.
     fn alignment(self, width: usize) -> Alignment;
 
-    /// Loads the `W` elements from `index` on. It has no side effect, and may be repeated.
+    /// Loads the `W` elements from index `base + offset` on. It has no side effect, and may be
+    /// repeated. Several loads share a `base`, and a GPU adds each `offset` in one instruction.
     ///
     /// # Safety
-    /// They are in range, and `W` is 1 or `alignment(W)` allows `index`.
-    unsafe fn load<const W: usize>(self, index: usize) -> [Self::Raw; W];
+    /// They are in range, and `W` is 1 or `alignment(W)` allows that index.
+    unsafe fn load<const W: usize>(self, base: usize, offset: u32) -> [Self::Raw; W];
 
     /// Computes an element from what was loaded for it. It is called once for each element.
     fn compute(self, raw: Self::Raw) -> Self::Item;
@@ -109,9 +110,9 @@ unsafe impl<T: DeviceCopy> Source for &[T] {
 
     #[inline(always)]
     #[track_caller]
-    unsafe fn load<const W: usize>(self, index: usize) -> [T; W] {
+    unsafe fn load<const W: usize>(self, base: usize, offset: u32) -> [T; W] {
         // SAFETY: the caller checked range and alignment, and a shared slice does not change.
-        unsafe { memory::load(self.as_ptr().add(index)) }
+        unsafe { memory::load(self.as_ptr().add(base).add(offset as usize)) }
     }
 
     #[inline(always)]
@@ -147,8 +148,8 @@ unsafe impl Source for Indices {
     }
 
     #[inline(always)]
-    unsafe fn load<const W: usize>(self, index: usize) -> [usize; W] {
-        memory::array(|offset| index + offset)
+    unsafe fn load<const W: usize>(self, base: usize, offset: u32) -> [usize; W] {
+        memory::array(|place| base + offset as usize + place)
     }
 
     #[inline(always)]
@@ -178,10 +179,11 @@ unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn load<const W: usize>(self, index: usize) -> [Self::Raw; W] {
+    unsafe fn load<const W: usize>(self, base: usize, offset: u32) -> [Self::Raw; W] {
         // SAFETY: what holds for the pair holds for each side.
-        let (first, second) = unsafe { (self.0.load::<W>(index), self.1.load::<W>(index)) };
-        memory::array(|offset| (first[offset], second[offset]))
+        let (first, second) =
+            unsafe { (self.0.load::<W>(base, offset), self.1.load::<W>(base, offset)) };
+        memory::array(|place| (first[place], second[place]))
     }
 
     #[inline(always)]
@@ -211,9 +213,9 @@ unsafe impl<S: Source, U: Copy, F: Fn(S::Item) -> U + Copy> Source for Map<S, F>
     }
 
     #[inline(always)]
-    unsafe fn load<const W: usize>(self, index: usize) -> [S::Raw; W] {
+    unsafe fn load<const W: usize>(self, base: usize, offset: u32) -> [S::Raw; W] {
         // SAFETY: passed on to the caller.
-        unsafe { self.0.load::<W>(index) }
+        unsafe { self.0.load::<W>(base, offset) }
     }
 
     #[inline(always)]
@@ -249,5 +251,12 @@ impl<Item: Copy, R: Reducer<Item>> Visitor<Item> for Running<R, R::State> {
     #[inline(always)]
     unsafe fn visit<const W: usize>(&mut self, _: usize, items: [Item; W]) {
         self.state = self.reducer.add_pack(self.state, items);
+    }
+
+    /// A state takes its elements in increasing order, so this one gets its own.
+    #[inline(always)]
+    unsafe fn visit_edge(&mut self, _: usize, item: Item) {
+        let Self { reducer, state } = *self;
+        self.state = reducer.merge(state, reducer.add(reducer.start(), item));
     }
 }

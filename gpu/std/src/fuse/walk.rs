@@ -57,6 +57,16 @@ pub trait Visitor<Item> {
     /// # Safety
     /// The items are the source's from `index` on, and `W` is 1 or `alignment(W)` allows `index`.
     unsafe fn visit<const W: usize>(&mut self, index: usize, items: [Item; W]);
+
+    /// Like [`Self::visit`], for an element that may come before those already seen.
+    ///
+    /// # Safety
+    /// The item is the source's at `index`.
+    #[inline(always)]
+    unsafe fn visit_edge(&mut self, index: usize, item: Item) {
+        // SAFETY: passed on to the caller.
+        unsafe { self.visit(index, [item]) }
+    }
 }
 
 /// The threads that divide an array between them: `parts` groups of `threads` threads.
@@ -67,6 +77,8 @@ pub struct Team {
     threads: u32,
     part: usize,
     parts: usize,
+    /// Whether it has so few elements that one more wait for memory would show.
+    is_brief: bool,
 }
 
 impl Team {
@@ -74,7 +86,8 @@ impl Team {
     #[inline(always)]
     pub fn grid() -> Self {
         let (rank, threads) = (thread::rank(), thread::count());
-        Self { rank, threads, part: thread::block_rank(), parts: thread::block_count() }
+        let (part, parts) = (thread::block_rank(), thread::block_count());
+        Self { rank, threads, part, parts, is_brief: false }
     }
 
     /// The caller's `2^log_threads` neighbours in its block, as number `part` of `parts` groups.
@@ -82,11 +95,12 @@ impl Team {
     pub fn neighbours(log_threads: u32, part: u32, parts: u32) -> Self {
         let threads = 1 << log_threads.min(10);
         let (part, parts) = (part as usize, parts as usize);
-        Self { rank: thread::rank() & (threads - 1), threads, part, parts }
+        Self { rank: thread::rank() & (threads - 1), threads, part, parts, is_brief: true }
     }
 }
 
-/// Shows every element to exactly one thread's `visitor`. Each sees its own in increasing order.
+/// Shows every element to exactly one thread's `visitor`. Each sees its packs in increasing order,
+/// and then its edges: the elements before the first pack and after the last.
 #[inline(always)]
 pub fn walk<S: Source, V: Visitor<S::Item>>(source: S, team: Team, visitor: &mut V) {
     let mut walk = Walk { source, team, visitor };
@@ -120,28 +134,27 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
             // SAFETY: single elements need no alignment, and they span the source exactly.
             Alignment::Nowhere => return unsafe { self.run::<1, SINGLES>(0, len) },
         };
-        let packs = (len - head) / W;
-        // SAFETY: `head` is aligned for both, and the three stretches span the source exactly.
-        unsafe {
-            self.few(0, head);
-            self.run::<W, PACKS_IN_FLIGHT>(head, packs);
-            self.few(head + packs * W, len);
+        if len == 0 {
+            return;
         }
-    }
+        let (Team { rank, threads, part, parts, is_brief }, source) = (self.team, self.source);
+        let (packs, edges) = ((len - head) / W, (head + (len - head) % W) as u32);
+        let edge_index = |edge: u32| edge as usize + if edge < head as u32 { 0 } else { packs * W };
+        // SAFETY: the callers below name an edge or the first element.
+        let load = |index| unsafe { source.load::<1>(index, 0)[0] };
+        // Every thread loads something: behind a condition, the load would be waited for at once.
+        let mut early = is_brief.then(|| load(if rank < edges { edge_index(rank) } else { 0 }));
+        issue_loads();
+        // SAFETY: `head` is aligned for both, and the packs are in range.
+        unsafe { self.run::<W, PACKS_IN_FLIGHT>(head, packs) };
 
-    /// Visits the single elements of `start..end`.
-    ///
-    /// # Safety
-    /// They are in range.
-    #[inline(always)]
-    unsafe fn few(&mut self, start: usize, end: usize) {
-        let Team { rank, threads, part, parts } = self.team;
         // The last part is the one with the fewest packs.
-        let mut index = start + rank as usize;
-        while part + 1 == parts && index < end {
-            // SAFETY: passed on to the caller.
-            unsafe { self.visit(index, self.source.load::<1>(index)) };
-            index += threads as usize;
+        let mut edge = opaque(rank);
+        while part + 1 == parts && edge < edges {
+            let item = source.compute(early.take().unwrap_or_else(|| load(edge_index(edge))));
+            // SAFETY: loaded from this index, which is in range.
+            unsafe { self.visitor.visit_edge(edge_index(edge), item) };
+            edge += threads;
             crate::marker::__warpsmith_unroll(1);
         }
     }
@@ -152,22 +165,24 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
     /// The packs are in range, and `W` is 1 or source and visitor both allow packs at `start`.
     #[inline(always)]
     unsafe fn run<const W: usize, const DEPTH: usize>(&mut self, start: usize, packs: usize) {
-        let (Team { rank, part, parts, .. }, source) = (self.team, self.source);
-        let threads = self.team.threads as usize;
+        let (Team { rank, threads, part, parts, .. }, source) = (self.team, self.source);
         // Single elements straddle cache lines, so a warp keeps its steps together to share them.
-        let (stride, lane) = if W == 1 && self.team.threads.is_multiple_of(WARP_SIZE) {
-            (WARP_SIZE as usize, rank % WARP_SIZE)
+        let (stride, lane) = if W == 1 && threads.is_multiple_of(WARP_SIZE) {
+            (WARP_SIZE, rank % WARP_SIZE)
         } else {
             (threads, rank)
         };
-        let mut first = (part * threads + (rank - lane) as usize) * DEPTH + lane as usize;
+        let own = (rank - lane) * DEPTH as u32 + lane;
+        let offset = |step: usize| (own + step as u32 * stride) * W as u32;
+        let tile = threads as usize * DEPTH;
+        let mut first = part * tile;
         while first < packs {
             // Steps past the end load the last pack again, so that no load waits behind a branch.
-            let room = opaque((packs - 1 - first).min(stride * DEPTH) as u32);
-            let offset = |step: usize| (step * stride) as u32;
-            let index = |step| start + (first + offset(step).min(room) as usize) * W;
+            let last = opaque((packs - 1 - first).min(tile) as u32 * W as u32);
+            let base = start + first * W;
             // SAFETY: every such pack is below `packs`.
-            let loaded: [_; DEPTH] = memory::array(|step| unsafe { source.load::<W>(index(step)) });
+            let load = |step| unsafe { source.load::<W>(base, offset(step).min(last)) };
+            let loaded: [_; DEPTH] = memory::array(load);
             // Pinning so many single elements would spill registers.
             if W > 1 {
                 leaf::streaming::pin_loads();
@@ -175,12 +190,12 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
                 issue_loads();
             }
             unroll!(for step in 0..DEPTH {
-                if offset(step) <= room {
+                if offset(step) <= last {
                     // SAFETY: loaded from this index, as the step was not cut short.
-                    unsafe { self.visit(start + (first + step * stride) * W, loaded[step]) };
+                    unsafe { self.visit(base + offset(step) as usize, loaded[step]) };
                 }
             });
-            first += parts * threads * DEPTH;
+            first += parts * tile;
         }
     }
 

@@ -30,10 +30,10 @@ pub fn pin_loads() {
     if !arch().includes(Arch::Sm90) {
         return issue_loads();
     }
-    // SAFETY: only the lanes that are here wait for each other.
-    unsafe {
-        asm!("{{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }}", options(nostack))
-    }
+    let lanes_here;
+    // SAFETY: only writes a register.
+    unsafe { asm!("activemask.b32 {};", out(reg32) lanes_here, options(nomem, nostack)) };
+    super::warp::sync(lanes_here);
 }
 
 /// The same value, which the compiler can no longer relate to any other.
