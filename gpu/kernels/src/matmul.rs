@@ -3,7 +3,8 @@
 pub use warpsmith_matmul::*;
 
 use planes::Survey;
-use repack::{BLOCKS, THREADS, Transfer};
+use repack::Transfer;
+use tuning::{COPY_THREADS, REPACK_THREADS, SPLIT_THREADS};
 use warpsmith_std::{NarrowFloat, prelude::*};
 
 warpsmith_matmul::matmul_kernels!(
@@ -27,7 +28,7 @@ warpsmith_matmul::matmul_kernels!(
 ///
 /// # Safety
 /// As for that function.
-#[kernel(arch = Sm80, block = THREADS, min_blocks = BLOCKS)]
+#[kernel(arch = Sm80, block = REPACK_THREADS, min_blocks = COPY_THREADS / REPACK_THREADS)]
 pub unsafe fn matmul_repack(a: &Transfer, b: &Transfer) {
     // SAFETY: passed on to the caller.
     unsafe { repack::repack(a, b) }
@@ -37,7 +38,8 @@ pub unsafe fn matmul_repack(a: &Transfer, b: &Transfer) {
 ///
 /// # Safety
 /// As for that function.
-#[kernel(arch = Sm90a, block = THREADS, min_blocks = BLOCKS, instances(<bf16, 3>, <f16, 2>))]
+#[kernel(arch = Sm90a, block = SPLIT_THREADS, min_blocks = COPY_THREADS / SPLIT_THREADS,
+    instances(<bf16, 3>, <f16, 2>))]
 pub unsafe fn matmul_split<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
     a: &Transfer,
     b: &Transfer,

@@ -59,6 +59,15 @@ impl Operand {
         let bits = self.start.addr() | ((self.pitch | self.batch_stride) * size_of::<T>());
         bits.is_multiple_of(memory::pack_align::<T>(width))
     }
+
+    /// Whether its rows start and end on 16-byte packs. A `cp.async` of less than a pack still
+    /// reads a whole one, which compute-sanitizer reports at the end of a buffer.
+    #[inline(always)]
+    pub fn has_whole_packs(&self, depth: u32, element_bytes: usize) -> bool {
+        let [inner, _] = self.axes([self.lines, depth]);
+        let elements = self.pitch | self.batch_stride | inner as usize;
+        (self.start.addr() | (elements * element_bytes)).is_multiple_of(memory::PACK_BYTES)
+    }
 }
 
 /// Loads `W` adjacent elements, of which only the first `valid` exist and the rest become `padding`.

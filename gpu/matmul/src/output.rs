@@ -127,7 +127,8 @@ impl Output {
     /// `position` gives the row and first column of each, and that column is a multiple of `W`.
     ///
     /// # Safety
-    /// The output describes live memory, and no other thread stores these elements.
+    /// The output describes live memory, no other thread stores these elements, and the runs are
+    /// evenly spaced.
     #[inline(always)]
     pub(super) unsafe fn store<T: Input, const W: usize, const N: usize>(
         &self,
@@ -190,8 +191,12 @@ impl Output {
         runs: &[[E::Sum; W]; N],
         position: impl Fn(usize) -> [u32; 2],
     ) {
+        // Stepping is cheap enough for a store to be predicated, where locating needs a branch.
+        let gap = |axis: usize| (position(1)[axis] - position(0)[axis]) as usize;
+        let step = gap(0) * self.strides[1] + gap(1) * self.strides[2];
+        let (mut place, _) = self.locate::<E>(matrix, position(0));
         unroll!(for run in 0..N {
-            let ((place, valid), values) =
+            let ((_, valid), values) =
                 (self.locate::<E>(matrix, position(run)), E::from_sums(runs[run]));
             let is_pack = W > 1
                 && self.strides[2] == 1
@@ -208,6 +213,7 @@ impl Output {
                     });
                 }
             }
+            place = place.wrapping_add(step);
         });
     }
 }

@@ -68,12 +68,16 @@ pub unsafe fn drain<T: Input, const REGISTERS: usize>(
                 unsafe {
                     stage(patch, &sums);
                     warp::ALL.sync();
-                    if !has_packs {
-                        empty::<T, 1>(output, function, patch, matrix, corner);
-                    } else if const { size_of::<T::Sum>() == 4 } {
-                        empty::<T, 4>(output, function, patch, matrix, corner);
+                    if const { size_of::<T::Sum>() == 4 } {
+                        if has_packs {
+                            empty::<T, 4, 4>(output, function, patch, matrix, corner);
+                        } else {
+                            empty::<T, 1, 16>(output, function, patch, matrix, corner);
+                        }
+                    } else if has_packs {
+                        empty::<T, 2, 4>(output, function, patch, matrix, corner);
                     } else {
-                        empty::<T, 2>(output, function, patch, matrix, corner);
+                        empty::<T, 1, 8>(output, function, patch, matrix, corner);
                     }
                     warp::ALL.sync();
                 }
@@ -83,33 +87,23 @@ pub unsafe fn drain<T: Input, const REGISTERS: usize>(
     );
 }
 
-/// Stores a full patch at `corner`, with adjacent lanes taking adjacent runs of `W` sums.
+/// Stores a full patch at `corner`. Each lane takes `RUNS` runs of `W` sums, beside its neighbours'.
 #[inline(always)]
-unsafe fn empty<T: Input, const W: usize>(
+unsafe fn empty<T: Input, const W: usize, const RUNS: usize>(
     output: &Output,
     function: impl Epilogue<T::Sum>,
     patch: *mut u8,
     matrix: u32,
     corner: [u32; 2],
 ) {
-    const RUNS: usize = 4;
     let lanes_across = columns::<T::Sum>() / W as u32;
-    let (rows_at_once, column) =
-        (WARP_SIZE / lanes_across, warp::lane_id() % lanes_across * W as u32);
-    unroll!(
-        1,
-        for part in 0..ROWS / rows_at_once / RUNS as u32 {
-            let row = |run: usize| {
-                (part * RUNS as u32 + run as u32) * rows_at_once + warp::lane_id() / lanes_across
-            };
-            let place = |run| swizzle(row(run) * ROW_BYTES + column * size_of::<T::Sum>() as u32);
-            // SAFETY: inside the patch, and each lane has its own elements.
-            unsafe {
-                let runs = memory::array(|run| memory::load(patch.add(place(run) as usize).cast()));
-                output.store::<T, W, RUNS>(function, matrix, runs, |run| {
-                    [corner[0] + row(run), corner[1] + column]
-                });
-            }
-        }
-    );
+    let row = |run: usize| run as u32 * (WARP_SIZE / lanes_across) + warp::lane_id() / lanes_across;
+    let column = warp::lane_id() % lanes_across * W as u32;
+    let place = |run| swizzle(row(run) * ROW_BYTES + column * size_of::<T::Sum>() as u32);
+    // SAFETY: inside the patch, and each lane has its own elements.
+    unsafe {
+        let runs = memory::array(|run| memory::load(patch.add(place(run) as usize).cast()));
+        let position = |run| [corner[0] + row(run), corner[1] + column];
+        output.store::<T, W, RUNS>(function, matrix, runs, position);
+    }
 }

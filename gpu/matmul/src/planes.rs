@@ -202,7 +202,7 @@ unsafe fn split_operand<P: NarrowFloat + Input<Sum = f32>, const PLANES: usize>(
         });
     };
     // SAFETY: passed on to the caller.
-    unsafe { transfer.for_each_run(PLANES, 0.0, split_run) };
+    unsafe { transfer.for_each_run(thread::global_rank(), PLANES, 0.0, split_run) };
     Range {
         largest: (largest >> 23) as u8,
         smallest_flipped: !((below_smallest >> 23).min(255) as u8),

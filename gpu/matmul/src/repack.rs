@@ -3,10 +3,6 @@
 use super::{Operand, job::load_clipped};
 use warpsmith_std::{memory, prelude::*};
 
-/// Threads in a block that repacks or splits.
-pub const THREADS: u32 = 512;
-/// Such blocks on each multiprocessor.
-pub const BLOCKS: u32 = 2;
 /// Elements that a thread moves at a time. A copy's pitch is a multiple of it.
 pub const RUN: usize = 8;
 
@@ -64,18 +60,20 @@ impl Transfer {
     }
 
     /// Shows each run to one thread of the grid, with its offset as [`Self::load`] gives it.
+    /// `rank` numbers those threads.
     ///
     /// # Safety
     /// The source is a live operand of `T`.
     #[inline(always)]
     pub(super) unsafe fn for_each_run<T: Copy>(
         &self,
+        rank: usize,
         planes: usize,
         zero: T,
         mut visit: impl FnMut([T; RUN], usize),
     ) {
         let (runs, stride) = (self.runs(), thread::global_count());
-        let mut index = thread::global_rank();
+        let mut index = rank;
         while index < runs {
             // SAFETY: both indices are in range.
             let (first, second) = unsafe {
@@ -100,14 +98,15 @@ impl Transfer {
 #[inline(always)]
 pub unsafe fn repack(a: &Transfer, b: &Transfer) {
     super::join_stream();
-    let copy = |transfer: &Transfer| {
+    let copy = |transfer: &Transfer, rank| {
         // SAFETY: each run goes to its own aligned place, inside the padded pitch.
         unsafe {
-            transfer.for_each_run(1, 0_u16, |run, offset| {
+            transfer.for_each_run(rank, 1, 0_u16, |run, offset| {
                 memory::store(transfer.target.cast::<u16>().add(offset), run)
             })
         }
     };
-    copy(b);
-    copy(a);
+    // From opposite ends of the grid, so that small operands are copied side by side.
+    copy(b, thread::global_rank());
+    copy(a, thread::global_count() - 1 - thread::global_rank());
 }

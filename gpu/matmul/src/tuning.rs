@@ -9,6 +9,13 @@ pub use super::{
 /// Output rows that are finished together, so that their part of A stays in L2.
 pub(super) const GROUP_ROWS: u32 = 2048;
 
+/// Threads in a block that splits `f32` into planes.
+pub const SPLIT_THREADS: u32 = 512;
+/// Threads in a block that repacks. With few, a small operand spreads over many multiprocessors.
+pub const REPACK_THREADS: u32 = 128;
+/// Threads of either kind on each multiprocessor.
+pub const COPY_THREADS: u32 = 1024;
+
 /// The FMA kernel for large problems. Steps of 8 spilled registers.
 pub type Fma128x128 = Fma<128, 128, 16, 8, 2, 2>;
 /// The FMA kernel for problems that would not fill the GPU with larger tiles.

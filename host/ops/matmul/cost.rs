@@ -63,7 +63,9 @@ pub fn estimate(problem: &Problem, plan: &Plan, blocks: u32, multiprocessors: u3
     let (tiling, is_whole) = (plan.tiling, plan.splits == 1);
     let [busy_step, busy_tile, lone_step, lone_tile] = times(tiling, problem.input_bytes);
     let piecemeal = [&problem.a, &problem.b].into_iter().filter(|operand| {
-        tiling.unit == Unit::Mma && problem.input_bytes == 8 && !problem.has_whole_packs(operand)
+        tiling.unit == Unit::Mma
+            && problem.input_bytes == 8
+            && !operand.has_whole_packs(problem.depth, 8)
     });
     let busy_step = busy_step + PIECEMEAL * piecemeal.count() as f32;
     let [rows, columns] = problem.output.size.map(|side| side as f32);

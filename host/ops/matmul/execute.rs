@@ -15,8 +15,8 @@ use warpsmith_abi::TensorLayout;
 use warpsmith_kernels::matmul::{
     Family, Input, Job, Operand, Output, Tiling, Unit, Visitor, matmul_repack, matmul_split,
     planes::Survey,
-    repack::{BLOCKS, THREADS, Transfer},
-    tuning::Combine,
+    repack::Transfer,
+    tuning::{COPY_THREADS, Combine, SPLIT_THREADS},
 };
 use warpsmith_std::{
     call::{Arg, Arguments, Uses},
@@ -143,7 +143,7 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         }
 
         if regions.copies != [0, 0] {
-            job.survey.count = self.copy_blocks(&transfers);
+            job.survey.count = self.split_blocks(&transfers);
             self.copy(tiling.planes, &transfers, job.survey, uses)?;
         }
         self.multiply(tiling, &mut job, &transfers, uses)?;
@@ -175,10 +175,14 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         Ok(())
     }
 
-    fn copy_blocks(&self, transfers: &[Transfer; 2]) -> u32 {
-        let most = (self.stream.info().multiprocessors * BLOCKS).min(MAX_RECORDS);
-        transfers[0].runs().max(transfers[1].runs()).div_ceil(THREADS as usize).min(most as usize)
-            as u32
+    /// Threads that split or repack `runs`: one for each, or as many as the device holds.
+    fn copy_threads(&self, runs: usize) -> usize {
+        runs.min((self.stream.info().multiprocessors * COPY_THREADS) as usize)
+    }
+
+    fn split_blocks(&self, [a, b]: &[Transfer; 2]) -> u32 {
+        let threads = self.copy_threads(a.runs().max(b.runs())) as u32;
+        threads.div_ceil(SPLIT_THREADS).min(MAX_RECORDS)
     }
 
     /// Splits the operands into `planes`, or repacks them if that is 1.
@@ -189,16 +193,19 @@ impl<'a, E: Embedded, F: Family> Executor<'a, E, F> {
         survey: Survey,
         uses: &Uses<'_>,
     ) -> Result<()> {
-        let (stream, blocks, listed) = (self.stream, survey.count as usize, &Uses::new());
+        let grid = match planes {
+            1 => Grid::threads(self.copy_threads(a.runs() + b.runs())),
+            _ => Grid::blocks(survey.count as usize),
+        };
+        let (stream, listed) = (self.stream, &Uses::new());
         let (a, b, survey) = (Tracked(a, uses), Tracked(b, listed), Tracked(survey, listed));
         // SAFETY: the plan's regions have room for the copies and the records, and these kernels
         // wait for the previous one.
         unsafe {
-            let grid = Grid::blocks(blocks).overlapping();
+            let grid = grid.overlapping();
             match planes {
                 3 => stream.launch_built_in(grid, matmul_split::<bf16, 3>(a, b, survey)),
                 2 => stream.launch_built_in(grid, matmul_split::<f16, 2>(a, b, survey)),
-
                 _ => stream.launch_built_in(grid, matmul_repack(a, b)),
             }
         }

@@ -86,19 +86,12 @@ impl Problem {
         if operand.batch_stride == 0 { 1 } else { self.batches }
     }
 
-    /// Whether `cp.async` and TMA can read an operand where it is.
+    /// Whether TMA can read an operand where it is.
     pub fn is_aligned(&self, operand: &Operand) -> bool {
         let [inner, _] = operand.axes([operand.lines, self.depth]);
         let bits =
             operand.start.addr() | ((operand.pitch | operand.batch_stride) * self.input_bytes);
         bits.is_multiple_of(PACK_BYTES) && operand.pitch >= inner as usize
-    }
-
-    /// Whether its lines also end on a pack. A `cp.async` of less than a pack still reads a whole
-    /// one, which compute-sanitizer reports at the end of a buffer.
-    pub fn has_whole_packs(&self, operand: &Operand) -> bool {
-        let [inner, _] = operand.axes([operand.lines, self.depth]);
-        self.is_aligned(operand) && (inner as usize * self.input_bytes).is_multiple_of(PACK_BYTES)
     }
 
     /// Whether TMA can write the output. It writes whole packs, even at the end of a row.

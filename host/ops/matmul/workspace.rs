@@ -27,7 +27,7 @@ impl Regions {
     pub fn new(problem: &Problem, tiling: &Tiling, splits: u32) -> Self {
         let is_split = tiling.planes > 1;
         let is_readable = |operand: &Operand| match (tiling.unit, problem.input_bytes) {
-            (Unit::Mma, COPY_BYTES) => problem.has_whole_packs(operand),
+            (Unit::Mma, COPY_BYTES) => operand.has_whole_packs(problem.depth, COPY_BYTES),
             (Unit::Wgmma, COPY_BYTES) => problem.is_aligned(operand),
             _ => !is_split,
         };

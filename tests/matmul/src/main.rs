@@ -11,8 +11,16 @@ use warpsmith::Arch::{self, Sm75, Sm80, Sm90a};
 use warpsmith_testkit::{Suite, named};
 
 fn main() -> ExitCode {
-    let per_generation =
-        named![every_kernel_in_every_layout, many_tiles_with_fused_stores, random_products];
+    let per_generation = named![
+        every_kernel::<0>,
+        every_kernel::<1>,
+        every_kernel::<2>,
+        every_kernel::<3>,
+        many_tiles_with_fused_stores::<0>,
+        many_tiles_with_fused_stores::<1>,
+        many_tiles_with_fused_stores::<2>,
+        random_products,
+    ];
     let of_f32 = named![
         default_is_no_worse_than_a_plain_loop,
         permutations_are_exact,

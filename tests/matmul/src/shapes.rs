@@ -46,37 +46,33 @@ fn newest_kernels(device: &Device) -> Plans {
     }
 }
 
-pub fn every_kernel_in_every_layout(device: &Device) -> Result<()> {
-    let mut random = StdRng::seed_from_u64(7);
+/// Bit 0 of `LAYOUTS` makes A column-major, and bit 1 does so for B.
+pub fn every_kernel<const LAYOUTS: usize>(device: &Device) -> Result<()> {
+    let mut random = StdRng::seed_from_u64(7 + LAYOUTS as u64);
     let (m, n, k) = if device.is_simulator() { (70, 75, 270) } else { (261, 283, 270) };
+    let orders = [Layout::row_major_with_pitch, Layout::column_major_with_pitch];
     let mut kernels = 0;
-    for layouts in 0..4 {
-        // The simulator takes each pair of types in one layout, and the GPU in all four.
-        for types in (0..7).filter(|types| !device.is_simulator() || types % 4 == layouts) {
-            let mut product = Product { alpha: 1.0, ..Product::random(&mut random, 1, m, n, k) };
-            product.a.layout = [Layout::row_major_with_pitch, Layout::column_major_with_pitch]
-                [layouts % 2](m, k, 480 - types % 2);
-            product.b.layout = [Layout::row_major_with_pitch, Layout::column_major_with_pitch]
-                [layouts / 2](k, n, 472);
-            product.precision = Precision::Fast;
-            kernels += check_as(types, &product, device, newest_kernels(device))?.len();
-        }
+    let simulated_types = [[0, 5], [1, 4], [2, 6], [3, 4]][LAYOUTS];
+    for types in (0..7).filter(|types| !device.is_simulator() || simulated_types.contains(types)) {
+        let mut product = Product { alpha: 1.0, ..Product::random(&mut random, 1, m, n, k) };
+        product.a.layout = orders[LAYOUTS % 2](m, k, 480 - types % 2);
+        product.b.layout = orders[LAYOUTS / 2](k, n, 472);
+        product.precision = Precision::Fast;
+        kernels += check_as(types, &product, device, newest_kernels(device))?.len();
     }
-    assert!(kernels >= 12, "only {kernels} plans ran");
+    assert!(kernels >= 2, "only {kernels} plans ran");
     Ok(())
 }
 
 /// More tiles than blocks, so that persistent kernels go round their rings many times.
-pub fn many_tiles_with_fused_stores(device: &Device) -> Result<()> {
+pub fn many_tiles_with_fused_stores<const CASE: usize>(device: &Device) -> Result<()> {
     let (count, m, n, k) =
         if device.is_simulator() { (18, 8, 72, 70) } else { (140, 136, 40, 136) };
-    for (types, activation) in [(0, Activation::Relu), (1, Activation::Gelu), (3, Activation::None)]
-    {
-        let product =
-            Product { activation, has_bias: true, alpha: 0.5, ..Product::dense(count, m, n, k) };
-        check_as(types, &product, device, newest_kernels(device))?;
-    }
-    Ok(())
+    let (types, activation) =
+        [(0, Activation::Relu), (1, Activation::Gelu), (3, Activation::None)][CASE];
+    let product =
+        Product { activation, has_bias: true, alpha: 0.5, ..Product::dense(count, m, n, k) };
+    check_as(types, &product, device, newest_kernels(device)).map(drop)
 }
 
 pub fn matrix_times_vector(device: &Device) -> Result<()> {

@@ -45,12 +45,11 @@ impl<T, const K_MAJOR: bool> Loader<T, K_MAJOR> {
     #[inline(always)]
     pub fn new(operand: &Operand, tile: &Tile, first_line: u32, lines: u32, threads: u32) -> Self {
         let [line, k] = Self::locate(thread::rank());
-        let inner = if K_MAJOR { tile.depth } else { operand.lines };
         Self {
             source: operand.at(tile.batch, first_line + line, tile.first_k + k),
             fallback: operand.start.cast(),
             pitch: operand.pitch,
-            is_aligned: size_of::<T>() < 8 || (operand.has_packs::<T>(2) && inner % 2 == 0),
+            is_aligned: size_of::<T>() < 8 || operand.has_whole_packs(tile.depth, size_of::<T>()),
             left: [operand.lines - first_line, tile.depth],
             lines,
             threads,

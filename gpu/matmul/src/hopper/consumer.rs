@@ -28,9 +28,9 @@ pub unsafe fn multiply<
     mut meanwhile: impl FnMut(),
 ) -> [f32; REGISTERS] {
     let steps = tile.depth.div_ceil(BOX_SIDE);
-    let stage = |ring: &Ring<S>| Stage::<P, A, B> {
-        a: Operand::new(ring.address() + warpgroup * BOX_BYTES, BOX_BYTES),
-        b: Operand::new(ring.address() + S::CONSUMERS * BOX_BYTES, BOX_BYTES),
+    let stage_at = |address: u32| Stage::<P, A, B> {
+        a: Operand::new(address + warpgroup * BOX_BYTES, BOX_BYTES),
+        b: Operand::new(address + S::CONSUMERS * BOX_BYTES, BOX_BYTES),
         plane_bytes: S::PLANE_BYTES,
     };
     let mut sums = [0.0; REGISTERS];
@@ -45,7 +45,7 @@ pub unsafe fn multiply<
                 for step in 0..steps {
                     ring.wait_until_full();
                     wgmma::fence();
-                    stage(ring).multiply(&mut sums, [0, 0], true);
+                    stage_at(ring.address()).multiply(&mut sums, [0, 0], true);
                     wgmma::commit();
                     wgmma::wait::<1>();
                     if step > 0 {
@@ -67,17 +67,20 @@ pub unsafe fn multiply<
             unroll!(
                 1,
                 for _ in 0..steps {
+                    // After the shuffle, the descriptors can be computed where wgmma reads them:
+                    // in the registers that a whole warp shares.
+                    let stage = stage_at(warp::ALL.shuffle(ring.address(), 0));
                     ring.wait_until_full();
                     wgmma::fence();
                     if const { S::PLANES == 3 } {
-                        stage(ring).correct::<S, REGISTERS>(&mut corrections, false);
-                        stage(ring).lead(&mut leading);
+                        stage.correct::<S, REGISTERS>(&mut corrections, false);
+                        stage.lead(&mut leading);
                         wgmma::wait::<1>();
                         accumulate(&mut sums, &mut corrections, 1.0);
                     } else {
                         // Two planes promise less, so their corrections may run on over all of K.
-                        stage(ring).lead(&mut leading);
-                        stage(ring).correct::<S, REGISTERS>(&mut corrections, true);
+                        stage.lead(&mut leading);
+                        stage.correct::<S, REGISTERS>(&mut corrections, true);
                         wgmma::wait::<1>();
                         accumulate(&mut sums, &mut leading, 1.0);
                     }
