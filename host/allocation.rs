@@ -6,12 +6,18 @@ use crate::{
     driver::{self, Checked},
     schedule::{Queue, Recorder},
 };
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::{
     alloc::{self, Layout},
     ptr,
-    sync::{Arc, Weak},
+    sync::{
+        Arc, Weak,
+        atomic::{
+            AtomicUsize,
+            Ordering::{Acquire, Release},
+        },
+    },
 };
 use warpsmith_std::call::Use;
 
@@ -23,6 +29,9 @@ pub(crate) struct Allocation {
     bytes: usize,
     kind: Kind,
     users: Mutex<Users>,
+    /// The latest claim, which can be repeated without the lock: the address of one of `users`, plus
+    /// 1 if it was to write. It is zero when there is none.
+    latest_claim: AtomicUsize,
     /// Lets a graph keep what it was only lent.
     this: Weak<Self>,
     pub context: Arc<Context>,
@@ -87,7 +96,7 @@ impl Allocation {
 
     fn of(context: &Arc<Context>, kind: Kind, address: usize, bytes: usize) -> Self {
         let (users, this, context) = (Mutex::default(), Weak::new(), context.clone());
-        Self { address, bytes, kind, users, this, context }
+        Self { address, bytes, kind, users, latest_claim: 0.into(), this, context }
     }
 
     /// `on_gpu` gives the address of so many bytes, or `None` if they do not fit.
@@ -139,7 +148,18 @@ impl Allocation {
     }
 
     /// Makes `queue` wait for the other streams whose use conflicts with its own.
+    #[inline]
     pub fn claim(&self, queue: &Arc<Queue>, writes: bool) -> Result<()> {
+        // A claim to write covers reading too.
+        let latest = self.latest_claim.load(Acquire) | usize::from(!writes);
+        if latest == Arc::as_ptr(queue).addr() + 1 {
+            Ok(())
+        } else {
+            self.claim_anew(queue, writes)
+        }
+    }
+
+    fn claim_anew(&self, queue: &Arc<Queue>, writes: bool) -> Result<()> {
         self.context.check_same(&queue.context)?;
         if let Some(recorder) = &queue.recorder {
             // A replay holds no borrow, so it must not touch what the host or another library can.
@@ -147,7 +167,7 @@ impl Allocation {
             let kept = kept.ok_or_else(|| Recorder::refusal("use pinned or foreign memory"))?;
             return recorder.note_use(kept, writes);
         }
-        let mut users = self.users.lock();
+        let mut users = self.lock_users();
         let is_known = users.queues.iter().any(|user| Arc::ptr_eq(user, queue));
         if writes {
             if !is_known || users.queues.len() > 1 {
@@ -165,12 +185,20 @@ impl Allocation {
             users.queues.retain(|user| Arc::as_ptr(user) == first || !user.is_finished());
             users.queues.push(queue.clone());
         }
+        self.latest_claim.store(Arc::as_ptr(queue).addr() + usize::from(writes), Release);
         Ok(())
+    }
+
+    /// The users, to be changed.
+    fn lock_users(&self) -> MutexGuard<'_, Users> {
+        let users = self.users.lock();
+        self.latest_claim.store(0, Release);
+        users
     }
 
     /// Blocks until the host may read the memory, or also write it.
     pub fn wait_on_host(&self, writes: bool) -> Result<()> {
-        let mut users = self.users.lock();
+        let mut users = self.lock_users();
         let conflicts = if writes { users.queues.len() } else { users.first_writes.into() };
         users.queues[..conflicts].iter().try_for_each(|queue| queue.synchronize())?;
         // After a wait to read, any of them may still be reading too.

@@ -42,7 +42,12 @@ impl Gpu {
     }
 
     /// Makes the context current on this thread, which every driver call needs.
+    #[inline]
     pub fn enter(&self) -> Result<()> {
+        // Asking takes a third as long as setting.
+        if driver::current_context() == self.0.as_raw().addr() {
+            return Ok(());
+        }
         CurrentContext::set_current(&self.0).checked()
     }
 

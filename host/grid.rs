@@ -88,7 +88,7 @@ impl Grid {
     }
 
     /// The shape to launch, `None` if it is empty, or the reason why no device would take it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resolve(
         &self,
         bounds: &Bounds,

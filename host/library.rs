@@ -48,13 +48,17 @@ impl<E: Embedded> Library<E> {
         })
     }
 
-    pub fn launch<K: Instance>(
+    /// The shape in which `queue` can launch `call`, or `None` if the grid is empty.
+    ///
+    /// Inlined, most of it folds away, since a caller's grid is mostly constants.
+    #[inline(always)]
+    pub fn check<K: Instance>(
         &self,
-        queue: &Arc<Queue>,
+        queue: &Queue,
         grid: &Grid,
         call: &Call<'_, K>,
-    ) -> Result<()> {
-        let (kernel, index) = (K::NAME, const { E::IMAGE.index_of::<K>() });
+    ) -> Result<Option<Shape>> {
+        let kernel = K::NAME;
         self.context.check_same(&queue.context)?;
         if !self.arch.includes(K::BOUNDS.arch) {
             return Err(Error::KernelNeedsArch { kernel, needed: K::BOUNDS.arch, arch: self.arch });
@@ -66,22 +70,29 @@ impl<E: Embedded> Library<E> {
                 "its {bytes} bytes of arguments exceed {MAX_PARAMETER_BYTES}"
             )));
         }
-        let Some(shape) =
-            grid.resolve(&K::BOUNDS, self.context.info.shared_bytes).map_err(refuse)?
-        else {
-            return Ok(());
-        };
+        grid.resolve(&K::BOUNDS, self.context.info.shared_bytes).map_err(refuse)
+    }
+
+    /// # Safety
+    /// [`Self::check`] gave `shape` for this call, on a queue of the same device.
+    pub unsafe fn launch<K: Instance>(
+        &self,
+        queue: &Arc<Queue>,
+        shape: &Shape,
+        call: &Call<'_, K>,
+    ) -> Result<()> {
+        let index = const { E::IMAGE.index_of::<K>() };
         for used in call.uses() {
             Allocation::of_use(used)?.claim(queue, used.writes)?;
         }
         // SAFETY: the call holds what this kernel unpacks, its borrows are now ordered on this
         // stream, the shape is within the kernel's bounds, and `index` is the kernel's entry.
-        unsafe {
+        call.with_slots(|slots| unsafe {
             match queue.enter()? {
-                Some(stream) => self.launch_on_gpu(stream, index, &shape, &call.slots()),
-                None => self.context.simulator.run(&self.context, &shape, call),
+                Some(stream) => self.launch_on_gpu(stream, index, shape, slots),
+                None => self.context.simulator.run(&self.context, shape, call, slots),
             }
-        }
+        })
     }
 
     /// # Safety

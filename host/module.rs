@@ -30,7 +30,7 @@ impl<E: Embedded> Module<E> {
     }
 
     /// Queues a call.
-    #[inline]
+    #[inline(always)]
     pub fn launch<K: Instance>(&self, grid: impl Into<Grid>, call: Call<'_, K>) -> Result<()> {
         self.stream.launch(self, grid, call)
     }

@@ -14,18 +14,18 @@ impl Simulator {
     }
 
     /// # Safety
-    /// `shape` is within the kernel's bounds, and the call's memory belongs to `context`.
+    /// `shape` is within the kernel's bounds, `slots` are the call's, and its memory is `context`'s.
     pub unsafe fn run<K: Instance>(
         &self,
         context: &Context,
         shape: &Shape,
         call: &Call<'_, K>,
+        slots: &[*const u8],
     ) -> Result<()> {
         let Shape { grid, block, shared_bytes, overlaps } = *shape;
         let arch = context.forced_arch.unwrap_or(Arch::Sm90a);
         let (cluster, overlaps) = (K::BOUNDS.cluster, overlaps && arch.includes(Arch::Sm90));
         let launch = Launch { grid, block, cluster, shared_bytes, arch, overlaps };
-        let slots = call.slots();
         let start = slots.first().map_or(0, |slot| slot.expose_provenance());
         let addresses = start..start + call.parameter_bytes();
         let arguments =

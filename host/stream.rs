@@ -90,7 +90,7 @@ impl Stream {
     }
 
     /// Queues a call of one of `module`'s kernels.
-    #[inline]
+    #[inline(always)]
     pub fn launch<E: Embedded, K: Instance>(
         &self,
         module: &Module<E>,
@@ -111,21 +111,27 @@ impl Stream {
     }
 
     /// Launches a kernel, or records the launch. Every launch goes through here.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn submit<E: Embedded, K: Instance>(
         &self,
         library: &Arc<Library<E>>,
         grid: Grid,
         call: Call<'_, K>,
     ) -> Result<()> {
-        let (queue, _turn) = (&self.0.queue, self.take_turn());
-        let Some(recorder) = &queue.recorder else { return library.launch(queue, &grid, &call) };
+        let queue = &self.0.queue;
+        let Some(shape) = library.check(queue, &grid, &call)? else { return Ok(()) };
+        let _turn = self.take_turn();
+        let Some(recorder) = &queue.recorder else {
+            // SAFETY: the shape was just checked.
+            return unsafe { library.launch(queue, &shape, &call) };
+        };
         for used in call.uses() {
             Allocation::of_use(used)?.claim(queue, used.writes)?;
         }
         let library = library.clone();
-        // SAFETY: a call is plain data, and borrows only the allocations that were just noted.
-        unsafe { recorder.note_step(move |queue| library.launch(queue, &grid, &call)) }
+        // SAFETY: a call is plain data, and borrows only the allocations that were just noted. A
+        // graph runs only on the device that recorded it.
+        unsafe { recorder.note_step(move |queue| library.launch(queue, &shape, &call)) }
     }
 
     /// Keeps graphs from being replayed or finished until the guard is dropped.

@@ -42,6 +42,15 @@ pub fn init() -> Result<()> {
     })
 }
 
+/// The address of this thread's context, or zero if it has none.
+#[inline]
+pub fn current_context() -> usize {
+    let mut handle = std::ptr::null_mut();
+    // SAFETY: the driver writes one handle. It fails only where there is no context.
+    unsafe { symbols::cuCtxGetCurrent(&raw mut handle) };
+    handle.addr()
+}
+
 /// Turns the outcome of a driver call into our error, with the driver's own code and words.
 pub trait Checked<T> {
     fn checked(self) -> Result<T>;
@@ -54,6 +63,7 @@ impl<T> Checked<T> for CudaResult<T> {
 }
 
 impl Checked<()> for u32 {
+    #[inline]
     fn checked(self) -> Result<()> {
         if self == 0 { Ok(()) } else { Err(last_failure()) }
     }

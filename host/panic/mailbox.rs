@@ -4,7 +4,7 @@ use super::{KernelPanic, message};
 use crate::{
     Result,
     context::Context,
-    driver::{Checked, symbols},
+    driver::{Checked, current_context, symbols},
     image::Image,
 };
 use parking_lot::Mutex;
@@ -113,13 +113,6 @@ pub fn fired() -> Option<KernelPanic> {
     let mut own =
         all.iter_mut().filter(|known| known.handle == handle && known.context.strong_count() > 0);
     own.find_map(|known| known.read().cloned())
-}
-
-fn current_context() -> usize {
-    let mut handle = ptr::null_mut();
-    // SAFETY: the driver writes one handle. It fails only where there is no context.
-    unsafe { symbols::cuCtxGetCurrent(&raw mut handle) };
-    handle.addr()
 }
 
 fn decode(report: &Report, image: &Image) -> KernelPanic {

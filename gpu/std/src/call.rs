@@ -136,16 +136,17 @@ impl<'launch, K: Kernel> Call<'launch, K> {
         Self { arguments, kernel: PhantomData }
     }
 
-    /// One pointer per PTX parameter: the form that both the driver and [`Kernel::run`] take.
+    /// Gives `consume` one pointer per PTX parameter: the form that both the driver and
+    /// [`Kernel::run`] take.
     #[inline]
-    pub fn slots(&self) -> SmallVec<[*const u8; 24]> {
+    pub fn with_slots<R>(&self, consume: impl FnOnce(&[*const u8]) -> R) -> R {
         let (first, mut end) = (self.arguments.chunks.as_ptr().cast::<u8>(), 0);
-        let mut slots = SmallVec::new();
+        let mut slots = SmallVec::<[_; 24]>::new();
         // Unlike `collect`, this folds to a few stores.
         for &slot in K::SLOTS {
             slots.push(first.wrapping_add(claim(&mut end, slot)));
         }
-        slots
+        consume(&slots)
     }
 
     /// The bytes of parameter space that the arguments fill.
