@@ -80,6 +80,7 @@ impl<'a, T: DeviceCopy> TensorMap<'a, T> {
 pub(crate) fn encode(context: &Context, layout: &TensorLayout) -> Result<RawTensorMap> {
     const NO_INTERLEAVE: u32 = 0;
     const SWIZZLE_128_BYTES: u32 = 3;
+    const PROMOTE_128_BYTES: u32 = 2;
     const PROMOTE_256_BYTES: u32 = 3;
     const FILL_WITH_ZEROS: u32 = 0;
     if !context.enter()? {
@@ -88,6 +89,9 @@ pub(crate) fn encode(context: &Context, layout: &TensorLayout) -> Result<RawTens
     // Copies do no arithmetic, so the unsigned integer of the same size serves for every type.
     let data_type = layout.element_bytes / 2;
     let (box_extent, steps) = ([layout.box_extent[0], layout.box_extent[1], 1], [1; 3]);
+    // Where rows straddle cache lines, the wider fetch made products up to a fifth slower.
+    let starts_on_lines = layout.pitch[0].is_multiple_of(ROW_BYTES.into());
+    let promotion = if starts_on_lines { PROMOTE_256_BYTES } else { PROMOTE_128_BYTES };
     let mut raw = RawTensorMap([0; 16]);
     // SAFETY: the driver reads arrays of rank 3 and writes 128 bytes at a 64-byte boundary.
     unsafe {
@@ -102,7 +106,7 @@ pub(crate) fn encode(context: &Context, layout: &TensorLayout) -> Result<RawTens
             steps.as_ptr(),
             NO_INTERLEAVE,
             SWIZZLE_128_BYTES,
-            PROMOTE_256_BYTES,
+            promotion,
             FILL_WITH_ZEROS,
         )
     }

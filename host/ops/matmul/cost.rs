@@ -6,6 +6,14 @@
 use super::{Plan, problem::Problem, workspace::LINE_BYTES};
 use warpsmith_kernels::matmul::{Operand, Tiling, Unit};
 
+/// The smallest part of a cache line that L2 sends.
+const SECTOR_BYTES: usize = 32;
+/// The extra rows that TMA in effect loads for one that straddles cache lines, or sectors too.
+const ACROSS_LINES: f32 = 0.7;
+const ACROSS_SECTORS: f32 = 1.2;
+
+/// For each such extra row that a multiprocessor loads in a step.
+const EXTRA_ROW: f32 = 1.3;
 /// For each element that is stored across the output's rows.
 const STRIDED: f32 = 3.02;
 /// For each element that wgmma cannot store through TMA.
@@ -81,8 +89,16 @@ pub fn estimate(problem: &Problem, plan: &Plan, blocks: u32, multiprocessors: u3
         ((plan.split_depth / tiling.depth) as f32, blocks.div_ceil(multiprocessors));
     let element_bytes =
         if tiling.planes > 1 { 2 * tiling.planes as usize } else { problem.input_bytes } as f32;
+    let straddling = |operand: &Operand, copy: usize| match operand.pitch * problem.input_bytes {
+        pitch if copy > 0 || tiling.unit != Unit::Wgmma || pitch.is_multiple_of(LINE_BYTES) => 0.0,
+        pitch if pitch.is_multiple_of(SECTOR_BYTES) => ACROSS_LINES,
+        _ => ACROSS_SECTORS,
+    };
+    let fetched_columns = own_columns / tiling.cluster as f32;
+    let extra_rows = own_rows * straddling(&problem.a, plan.regions.copies[0])
+        + fetched_columns * straddling(&problem.b, plan.regions.copies[1]);
     let loaded =
-        blocks as f32 * (own_rows + own_columns / tiling.cluster as f32) * plan.split_depth as f32;
+        blocks as f32 * (own_rows + fetched_columns + extra_rows) * plan.split_depth as f32;
     let lines =
         rows * problem.matrices(&problem.a) as f32 + columns * problem.matrices(&problem.b) as f32;
     let written = f32::from(is_whole)
@@ -90,20 +106,11 @@ pub fn estimate(problem: &Problem, plan: &Plan, blocks: u32, multiprocessors: u3
         * columns
         * problem.batches as f32
         * problem.output_bytes() as f32;
-    // Rows that straddle cache lines are loaded as two.
-    let straddles = |(operand, copy): (&Operand, usize)| {
-        copy == 0 && !(operand.pitch * problem.input_bytes).is_multiple_of(LINE_BYTES)
-    };
-    let straddling = [&problem.a, &problem.b]
-        .into_iter()
-        .zip(plan.regions.copies)
-        .filter(|&pair| straddles(pair))
-        .count();
-    let l2 = if tiling.unit == Unit::Wgmma { L2 * (1.0 + 0.6 * straddling as f32) } else { L2 };
     let limits = [
         in_turn as f32 * (steps * busy_step + busy_tile + store),
         in_turn.div_ceil(tiling.blocks) as f32 * (steps * lone_step + lone_tile + store),
-        loaded * element_bytes * l2,
+        in_turn as f32 * steps * extra_rows * EXTRA_ROW,
+        loaded * element_bytes * L2,
         (lines * problem.depth as f32 * element_bytes + written) * DRAM,
     ];
     // A soft maximum: limits that are close to each other all slow the kernel.
