@@ -34,12 +34,15 @@ test)
     ;;
 sanitize)
     for tool in memcheck racecheck synccheck; do
+        # racecheck loses track of launches that several threads make at once, and then hangs.
+        set -- "${filter:-gpu_}"
+        [ "$tool" != racecheck ] || set -- "$@" --test-threads 1 --skip threads_share_streams
         for suite in "$here"/tests/*; do
             case $suite in
             # These start other processes, and provoke faults on purpose.
             */cli | */faults) ;;
             *) attempt compute-sanitizer --tool "$tool" --error-exitcode 1 \
-                --target-processes application-only "$suite" "${filter:-gpu_}" ;;
+                --target-processes application-only "$suite" "$@" ;;
             esac
         done
     done
