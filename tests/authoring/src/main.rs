@@ -6,6 +6,7 @@ mod collectives;
 mod math;
 mod messages;
 mod outputs;
+mod totals;
 
 use std::process::ExitCode;
 use warpsmith::Arch;
@@ -30,9 +31,12 @@ fn main() -> ExitCode {
         math::f64_is_within_its_bounds,
         math::approximations_are_within_their_bounds,
         messages::panics_reach_the_host,
+        messages::a_panic_ends_a_reduction,
         messages::println_reaches_standard_output,
         outputs::every_element_has_one_owner_in_any_launch,
         outputs::rows_must_be_whole,
+        totals::states_of_any_size_share_a_stream,
+        totals::a_broken_reduction_spoils_no_later_one,
     ];
     Suite::default()
         .on_simulator(None, &tests)

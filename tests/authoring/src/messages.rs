@@ -1,7 +1,7 @@
 //! Panics and printing. A panic ends a GPU's context, so each case has a process of its own.
 
 use crate::Kernels;
-use authoring_kernels::{language::speak, panics::*};
+use authoring_kernels::{language::speak, panics::*, totals::sum_of_odd};
 use std::{
     env,
     process::{Command, ExitCode},
@@ -33,7 +33,12 @@ const PANICS: [(&str, &str); 13] = [
 pub fn run_as_child() -> Option<ExitCode> {
     let case = env::var(CASE).ok()?;
     let device = Device::new().unwrap();
-    case.parse().map_or_else(|_| print(&device), |case| provoke(&device, case)).unwrap();
+    let outcome = match case.as_str() {
+        "print" => print(&device),
+        "reduce" => interrupt_reduction(&device),
+        number => provoke(&device, number.parse().unwrap()),
+    };
+    outcome.unwrap();
     Some(ExitCode::SUCCESS)
 }
 
@@ -67,6 +72,16 @@ fn provoke(device: &Device, case: usize) -> Result<()> {
     Ok(())
 }
 
+/// Whichever block panics, the one that waits for its state must not wait for ever.
+fn interrupt_reduction(device: &Device) -> Result<()> {
+    let mut values = vec![1; 40_000];
+    values[20_000] = 6;
+    let x = device.upload(&values)?;
+    let outcome = device.load(Kernels)?.reduce(x.len(), |total| sum_of_odd(&x, total));
+    assert!(matches!(&outcome, Err(Error::Panic(p)) if p.message == "6 is even"), "{outcome:?}");
+    Ok(())
+}
+
 /// Runs a case on the same device in a new process, and returns what it printed.
 fn in_child(device: &Device, case: &str) -> String {
     let choice = device.info().number.map_or("cpu".to_owned(), |number| number.to_string());
@@ -82,6 +97,11 @@ pub fn panics_reach_the_host(device: &Device) -> Result<()> {
             scope.spawn(move || in_child(device, &case.to_string()));
         }
     });
+    Ok(())
+}
+
+pub fn a_panic_ends_a_reduction(device: &Device) -> Result<()> {
+    in_child(device, "reduce");
     Ok(())
 }
 

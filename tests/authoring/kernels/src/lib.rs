@@ -7,3 +7,4 @@ pub mod language;
 pub mod math;
 pub mod outputs;
 pub mod panics;
+pub mod totals;
