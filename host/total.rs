@@ -14,10 +14,7 @@ use std::{
 };
 use warpsmith_std::{
     call::{Arg, Uses},
-    fuse::{
-        MAX_STAMPED_WORDS, PACKS_IN_FLIGHT, REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS,
-        RawTotal, Slot, Stamped, Total,
-    },
+    fuse::{PACKS_IN_FLIGHT, REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, RawTotal, Total},
     memory::PACK_BYTES,
 };
 
@@ -25,12 +22,14 @@ use warpsmith_std::{
 const POLL_TIME: Duration = Duration::from_micros(100);
 /// One block reads this many tiles sooner than several blocks could meet.
 const LONE_BLOCK_TILES: usize = 2;
+const MAILBOX_WORDS: usize = RawTotal::MAX_BYTES / 4;
 
 /// The argument for a kernel's `&mut Total<T>`, which [`Module::reduce`](crate::Module::reduce) lends.
 ///
 /// It lives for `'call`, which cannot outlast the `'data` that the kernel's other arguments borrow.
 pub struct TotalSlot<'call, 'data, T> {
-    slots: View<'call, Slot>,
+    arrivals: View<'call, u32>,
+    partials: View<'call, [u8; RawTotal::MAX_BYTES]>,
     destination: Destination<'call, T>,
     data: PhantomData<&'call &'data ()>,
 }
@@ -48,8 +47,9 @@ unsafe impl<'call, T: DeviceCopy> Arg<'call, Total<T>> for TotalSlot<'call, '_, 
             Destination::Mailbox { words, sequence } => (words.cast(), sequence),
         };
         RawTotal {
-            slots: self.slots.bind_span(true, uses).start,
-            capacity: self.slots.len() as u32 - 1,
+            arrivals: self.arrivals.bind_span(true, uses).start,
+            partials: self.partials.bind_span(true, uses).start.cast(),
+            capacity: self.partials.len() as u32,
             result,
             sequence,
         }
@@ -61,8 +61,6 @@ unsafe impl<'call, T: DeviceCopy> Arg<'call, Total<T>> for TotalSlot<'call, '_, 
 pub(crate) struct Scratch {
     /// Zero between launches.
     pub arrivals: Reserve<u32>,
-    /// Likewise.
-    pub slots: Reserve<Slot>,
     pub partials: Reserve<[u8; RawTotal::MAX_BYTES]>,
     pub tree: Reserve<u64>,
     mailbox: Option<Mailbox>,
@@ -102,7 +100,7 @@ impl Stream {
         work: impl FnOnce(&mut Scratch) -> Result<R>,
     ) -> Result<R> {
         let mut scratch = self.0.scratch.lock().pop().unwrap_or_default();
-        // After a failure counters and slots may not be zero, so the scratch is not kept.
+        // After a failure a counter may be left above zero, so the scratch is not kept.
         work(&mut scratch).inspect(|_| self.0.scratch.lock().push(scratch))
     }
 
@@ -139,7 +137,7 @@ impl Stream {
                 self.launch_reduction(&reduction, scratch, Destination::Device(out), call)?;
             if blocks > 1 && !reduction.is_built_in {
                 // Nobody waits to see whether every block arrived, and later launches count on it.
-                self.set_bytes(scratch.slots.take(self, 1 + blocks)?, 0)?;
+                self.set_bytes(scratch.arrivals.take(self, 1)?, 0)?;
             }
             Ok(())
         })
@@ -165,7 +163,8 @@ impl Stream {
         }
         grid.overlaps = reduction.is_built_in;
         let slot = TotalSlot {
-            slots: scratch.slots.take(self, 1 + blocks)?.0,
+            arrivals: scratch.arrivals.take(self, 1)?.0,
+            partials: scratch.partials.take(self, blocks)?.0,
             destination,
             data: PhantomData,
         };
@@ -181,7 +180,7 @@ struct Mailbox {
 
 impl Mailbox {
     fn new(stream: &Stream) -> Result<Self> {
-        let words = stream.pinned(MAX_STAMPED_WORDS)?;
+        let words = stream.pinned(MAILBOX_WORDS)?;
         // Only this stream will write it, and its drop waits for that.
         stream.claim(words.view().allocation, true)?;
         Ok(Self { words, sequence: 0 })
@@ -204,9 +203,15 @@ impl Mailbox {
 
     /// The result, if every word of it has arrived with the current sequence number.
     fn read<T: DeviceCopy>(&self) -> Option<T> {
+        const { assert!(size_of::<T>() <= RawTotal::MAX_BYTES, "a result is at most 64 bytes") };
         let words = self.words.view().as_ptr().cast_mut();
-        // SAFETY: within the mailbox, which is host memory that kernels write atomically.
-        let load = |index| unsafe { AtomicU64::from_ptr(words.add(index)) }.load(Relaxed);
-        Stamped::decode(self.sequence, load)
+        let mut halves = [0_u32; MAILBOX_WORDS];
+        for (index, half) in halves.iter_mut().enumerate().take(size_of::<T>().div_ceil(4).max(1)) {
+            // SAFETY: within the mailbox, which is host memory that kernels write atomically.
+            let word = unsafe { AtomicU64::from_ptr(words.add(index)) }.load(Relaxed);
+            *half = (word >> 32 == u64::from(self.sequence)).then_some(word as u32)?;
+        }
+        // SAFETY: `T` fits in the halves, and any bytes are a `T`.
+        Some(unsafe { halves.as_ptr().cast::<T>().read_unaligned() })
     }
 }

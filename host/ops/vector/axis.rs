@@ -79,9 +79,9 @@ macro_rules! reductions {
                     let arrivals = scratch.arrivals.take(self, full)?;
                     if axis == Axis::Across {
                         let plan = Across::new::<T>(count, len, full);
-                        let slots = scratch.slots.take(self, full)?;
-                        // SAFETY: every size is the plan's, and counters and slots are zero.
-                        let call = unsafe { $across::<T>($($smallest,)? data, plan, arrivals, slots, out) };
+                        let partials = scratch.partials.take(self, full)?;
+                        // SAFETY: every size is the plan's.
+                        let call = unsafe { $across::<T>($($smallest,)? data, plan, arrivals, partials, out) };
                         return self.launch_vector(Grid::blocks(plan.blocks()), call);
                     }
                     let plan = Down::new::<T>(len, count, full);

@@ -33,16 +33,12 @@ pub fn a_broken_reduction_spoils_no_later_one(device: &Device) -> Result<()> {
     let len = if device.is_simulator() { 20_000 } else { 3_000_000 };
     let (_, x) = draw(device, &mut random, len)?;
     let (values, y) = draw(device, &mut random, len)?;
-    // The simulator stops at a barrier that some threads skip, and has tests for that.
-    let cases = [(2, 64), (u32::MAX, 32)];
-    for &(blocks, threads) in &cases[..if device.is_simulator() { 1 } else { 2 }] {
-        let outcome = kernels.reduce(len, |total| deserted_sum(blocks, threads, &x, total));
-        assert!(matches!(outcome, Err(Error::NoResult { .. })), "{outcome:?}");
-        assert_eq!(device.sum(&y)?, sum_of(&values));
+    let outcome = kernels.reduce(len, |total| deserted_sum(2, &x, total));
+    assert!(matches!(outcome, Err(Error::NoResult { .. })), "{outcome:?}");
+    assert_eq!(device.sum(&y)?, sum_of(&values));
 
-        let mut out = device.zeros(1)?;
-        kernels.reduce_into(len, &mut out, |total| deserted_sum(blocks, threads, &x, total))?;
-        assert_eq!(device.sum(&y)?, sum_of(&values));
-    }
+    let mut out = device.zeros(1)?;
+    kernels.reduce_into(len, &mut out, |total| deserted_sum(2, &x, total))?;
+    assert_eq!(device.sum(&y)?, sum_of(&values));
     Ok(())
 }

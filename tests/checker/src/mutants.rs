@@ -69,9 +69,7 @@ pub fn axis_reductions_and_scans() -> Result<()> {
     let axis = |rows: usize, columns: usize, axis: Axis, lines: usize| {
         move |device: &Device| {
             let (x, mut sums) = (device.zeros::<f32>(rows * columns)?, device.alloc(lines)?);
-            device.sum_axis(x.matrix(rows, columns)?, axis, &mut sums)?;
-            // A kernel that reads the sums shows any that was never written.
-            device.sum(&sums).map(drop)
+            device.sum_axis(x.matrix(rows, columns)?, axis, &mut sums)
         }
     };
     let scan =

@@ -3,7 +3,7 @@
 use super::tuning::{AXIS_THREADS, ROW_STEPS};
 use warpsmith_std::{
     WARP_SIZE,
-    fuse::{Meeting, PACKS_IN_FLIGHT, Reducer, Slot, Team, opaque},
+    fuse::{Meeting, PACKS_IN_FLIGHT, Reducer, Team, opaque},
     memory::pack_width,
     prelude::*,
 };
@@ -29,7 +29,7 @@ const BLOCK: usize = AXIS_THREADS as usize;
 impl Across {
     /// For a matrix of `T` with at least one row, on a device that holds `full` blocks at once.
     ///
-    /// It needs at most `full` counters and `full` slots, which are zero before and after.
+    /// It needs at most `full` counters and `full` partial results.
     pub fn new<T>(rows: usize, columns: usize, full: usize) -> Self {
         let rounds = columns.div_ceil(pack_width::<T>() * PACKS_IN_FLIGHT);
         let in_one_step = rounds.next_power_of_two();
@@ -67,13 +67,13 @@ impl Across {
 }
 
 /// # Safety
-/// `x`, `out`, the grid and the scratch memory are as `plan` describes.
+/// `x`, `out`, the grid and the scratch memory have the sizes that `plan` gives.
 #[inline(always)]
 pub(super) unsafe fn reduce<T: DeviceCopy, Item: Copy, R: Reducer<Item>>(
     x: &[T],
     plan: Across,
     arrivals: *mut u32,
-    slots: *mut Slot,
+    partials: *mut R::State,
     item: impl Fn((usize, T)) -> Item + Copy,
     reducer: R,
     out: &mut Sink<R::Output>,
@@ -92,7 +92,7 @@ pub(super) unsafe fn reduce<T: DeviceCopy, Item: Copy, R: Reducer<Item>>(
         // SAFETY: each row has its own counter and slots, and whole blocks.
         unsafe {
             let meeting = Meeting { arrivals: arrivals.add(row), part, parts };
-            meeting.merge(slots.add(row * parts as usize), || state, reducer.start(), merge)
+            meeting.merge(partials.add(row * parts as usize), state, reducer.start(), merge)
         }
     } else {
         merge_neighbours(state, log_threads, merge).filter(|_| row < rows)

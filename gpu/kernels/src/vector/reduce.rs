@@ -9,13 +9,13 @@ use super::{
     wait_for_inputs,
 };
 use warpsmith_std::{
-    fuse::{REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, RawTotal, Slot, Sum},
+    fuse::{REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, RawTotal, Sum},
     number::Number,
     prelude::*,
 };
 
 /// Room for the state of any reducer.
-pub type Partial = [u8; RawTotal::MAX_BYTES];
+pub type Slot = [u8; RawTotal::MAX_BYTES];
 
 /// The sum of the products of `x` and `y`.
 #[kernel(block = REDUCE_THREADS, min_blocks = REDUCE_BLOCKS_PER_MULTIPROCESSOR,
@@ -44,22 +44,22 @@ macro_rules! reduction {
             x.enumerate().map($item).reduce($reducer, total);
         }
 
-        reduction!(@axis $what, "row", $across, across, Across, Slot, ROW_BLOCKS, $bound $types, ($($flag)?) -> $output, $reducer, $item);
-        reduction!(@axis $what, "column", $down, down, Down, Partial, $column_blocks, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+        reduction!(@axis $what, "row", $across, across, Across, ROW_BLOCKS, $bound $types, ($($flag)?) -> $output, $reducer, $item);
+        reduction!(@axis $what, "column", $down, down, Down, $column_blocks, $bound $types, ($($flag)?) -> $output, $reducer, $item);
     };
-    (@axis $what:literal, $line:literal, $name:ident, $module:ident, $plan:ident, $partial:ident, $blocks:expr, $bound:ident $types:tt,
+    (@axis $what:literal, $line:literal, $name:ident, $module:ident, $plan:ident, $blocks:expr, $bound:ident $types:tt,
         ($($flag:ident)?) -> $output:ty, $reducer:expr, $item:expr) => {
         #[doc = concat!($what, " of each ", $line, " of `x`.")]
         ///
         /// # Safety
-        /// `x`, `out`, the grid and the scratch memory are as `plan` describes.
+        /// `x`, `out`, the grid and the scratch memory have the sizes that `plan` gives.
         #[kernel(block = AXIS_THREADS, min_blocks = $blocks, instances $types)]
         pub unsafe fn $name<T: $bound>(
             $($flag: bool,)?
             x: &[T],
             plan: $plan,
             arrivals: *mut u32,
-            partials: *mut $partial,
+            partials: *mut Slot,
             out: &mut Sink<$output>,
         ) {
             wait_for_inputs();

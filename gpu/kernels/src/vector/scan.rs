@@ -8,11 +8,10 @@ use super::{
     tuning::{SCAN_NARROW_PACKS, SCAN_THREADS, SCAN_WIDE_PACKS, scan_blocks_per_multiprocessor},
     wait_for_inputs,
 };
-use core::{mem::transmute_copy, ops::Range};
+use core::ops::Range;
 use warpsmith_std::{
     WARP_SIZE,
-    atomic::Scope,
-    fuse::{Stamped, issue_loads, opaque, pairwise, prefetch},
+    fuse::{issue_loads, opaque, pairwise, prefetch},
     memory::{self, array, pack_width},
     number::{Native, Number},
     prelude::*,
@@ -50,8 +49,8 @@ const fn tile_len<S>() -> usize {
 }
 
 /// The words of the tree over that many tiles.
-pub fn tree_words<S: Native>(tiles: usize) -> usize {
-    level_start(tiles, LEVELS) * Stamped::<S>::WORDS
+pub fn tree_words<S>(tiles: usize) -> usize {
+    level_start(tiles, LEVELS) * size_of::<S>() / 4
 }
 
 /// The number of nodes below `level`, with each level rounded up to whole families.
@@ -152,14 +151,24 @@ unsafe fn scan_tile<T: Number, const W: usize, const PACKS: usize>(
     unsafe { stretch().store(array(|p| array(|k| carry.plus(packs[p][k]))), out) };
 }
 
+#[inline(always)]
+fn to_halves<S: Native>(value: S) -> [u32; 2] {
+    let mut halves = [0; 2];
+    // SAFETY: a native number fills one or both halves.
+    unsafe { halves.as_mut_ptr().cast::<S>().write_unaligned(value) };
+    halves
+}
+
+#[inline(always)]
+fn from_halves<S: Native>(halves: [u32; 2]) -> S {
+    // SAFETY: a native number is one or both halves, and any bits are one.
+    unsafe { halves.as_ptr().cast::<S>().read_unaligned() }
+}
+
 /// Computes a 64-bit `value` here, so that its operands do not stay in registers until its use.
 #[inline(always)]
 fn settled<S: Native>(value: S) -> S {
-    if size_of::<S>() != 8 {
-        return value;
-    }
-    // SAFETY: the number and the two halves have one size, and any bits are either.
-    unsafe { transmute_copy(&transmute_copy::<S, [u32; 2]>(&value).map(opaque)) }
+    if size_of::<S>() == 8 { from_halves(to_halves(value).map(opaque)) } else { value }
 }
 
 /// The sum over the warp, for every lane.
@@ -264,20 +273,20 @@ impl<const W: usize, const PACKS: usize> Stretch<W, PACKS> {
     }
 }
 
-/// The published sums.
+/// The published sums. Each word holds four bytes of one, below a bit that says they are there.
 #[derive(Clone, Copy)]
 struct Tree(*mut u64);
 
 impl Tree {
-    const PUBLISHED: u32 = 1;
+    const PUBLISHED: u64 = 1 << 32;
 
     /// # Safety
     /// The tree is as [`scan`] requires, and the node is in it.
     #[inline(always)]
-    unsafe fn place<S: Native>(self, level: usize, node: usize) -> Stamped<S> {
+    unsafe fn word<'a, S>(self, level: usize, node: usize, word: usize) -> &'a Atomic<u64> {
         let node = level_start(thread::grid_dim().x as usize, level) + node;
         // SAFETY: passed on to the caller. Only atomics touch the tree during a launch.
-        unsafe { Stamped::nth(self.0, node) }
+        unsafe { Atomic::from_ptr(self.0.add(node * (size_of::<S>() / 4) + word)) }
     }
 
     /// Publishes a node's sum, if `wanted` and there is a later tile to read it.
@@ -286,10 +295,15 @@ impl Tree {
     /// The tree is as [`scan`] requires, and the node is in it.
     #[inline(always)]
     unsafe fn publish_if<S: Native>(self, wanted: bool, level: usize, node: usize, sum: S) {
-        if wanted && tile() + 1 != thread::grid_dim().x as usize {
-            // SAFETY: passed on to the caller.
-            unsafe { self.place(level, node) }.write(sum, Self::PUBLISHED, Scope::Device);
+        if !wanted || tile() + 1 == thread::grid_dim().x as usize {
+            return;
         }
+        let halves = to_halves(sum);
+        unroll!(for half in 0..size_of::<S>() / 4 {
+            // SAFETY: passed on to the caller.
+            let word = unsafe { self.word::<S>(level, node, half) };
+            word.store(Self::PUBLISHED | u64::from(halves[half]));
+        });
     }
 
     /// Waits for a node's sum. Blocks start in order, so an earlier tile's is sure to come.
@@ -300,8 +314,10 @@ impl Tree {
     unsafe fn await_node<S: Native>(self, level: usize, node: usize) -> S {
         loop {
             // SAFETY: passed on to the caller.
-            if let Some(sum) = unsafe { self.place(level, node) }.read(Self::PUBLISHED) {
-                return sum;
+            let load = |half| unsafe { self.word::<S>(level, node, half) }.load();
+            let words = [load(0), if size_of::<S>() == 8 { load(1) } else { Self::PUBLISHED }];
+            if words[0] & words[1] & Self::PUBLISHED != 0 {
+                return from_halves([words[0] as u32, words[1] as u32]);
             }
         }
     }

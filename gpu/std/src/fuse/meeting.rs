@@ -1,14 +1,11 @@
-//! How several blocks combine their results within one launch.
+//! How several blocks combine their results within one launch, without waiting for each other.
 
-use super::{MAX_STAMPED_WORDS, PACKS_IN_FLIGHT, Stamped, opaque};
+use super::PACKS_IN_FLIGHT;
 use crate::{
     DeviceCopy,
     atomic::{Atomic, Order, Scope},
     block, memory, thread, unroll,
 };
-
-/// Room for one block's state in a [`Meeting`].
-pub type Slot = [u64; MAX_STAMPED_WORDS];
 
 /// Blocks that each leave a partial result in global memory. The last to arrive merges them.
 #[derive(Clone, Copy, Debug)]
@@ -22,8 +19,6 @@ pub struct Meeting {
 }
 
 impl Meeting {
-    const FILLED: u32 = 1;
-
     /// Whether this block is the last to arrive. If so, it sees what the others' first threads
     /// wrote or saw before they arrived.
     ///
@@ -32,113 +27,56 @@ impl Meeting {
     #[inline(always)]
     #[track_caller]
     pub unsafe fn arrives_last(self) -> bool {
-        // SAFETY: passed on to the caller.
-        unsafe { self.is_last(self.arrive(Order::AcqRel)) }
+        // SAFETY: the caller provides the counter, and only atomics touch it.
+        let arrivals = unsafe { Atomic::from_ptr(self.arrivals) };
+        let is_last = thread::rank() == 0
+            && arrivals.with(Order::AcqRel, Scope::Device).fetch_add(1) == self.parts - 1;
+        if is_last {
+            arrivals.store(0);
+        }
+        thread::count_votes(is_last) != 0
     }
 
-    /// Runs `work` in every thread of these blocks, and merges its states in a fixed order. One
-    /// thread gets the result.
-    ///
-    /// A block arrives before its work, which hides that trip to memory. The last to arrive then
-    /// waits for the others' states. They have all started, so each is sure to come.
+    /// Merges the `state` of every thread in these blocks, in a fixed order. One thread gets it.
     ///
     /// # Safety
-    /// As for [`Self::arrives_last`]. `slots` has one for each block, which nobody else uses. They
-    /// are zero before, and again after.
+    /// As for [`Self::arrives_last`]. `partials` has a slot for each block, which nobody else uses.
     #[inline(always)]
     #[track_caller]
     pub unsafe fn merge<S: DeviceCopy>(
         self,
-        slots: *mut Slot,
-        work: impl FnOnce() -> S,
+        partials: *mut S,
+        state: S,
         empty: S,
         merge: impl Fn(S, S) -> S + Copy,
     ) -> Option<S> {
-        // SAFETY: passed on to the caller.
-        let earlier = unsafe { self.arrive(Order::Relaxed) };
-        let mut state = block::reduce_to_first(work(), merge);
+        let mut state = block::reduce_to_first(state, merge);
         if self.parts > 1 {
-            // SAFETY: the caller provides a slot for each part, and a place is no larger than one.
-            let place = |part: u32| unsafe { Stamped::<S>::nth(slots.cast(), part as usize) };
             if thread::rank() == 0 {
-                place(self.part).write(state, Self::FILLED, Scope::Device);
+                // SAFETY: this block's own slot.
+                unsafe { memory::store(partials.add(self.part as usize), [state]) };
             }
             // SAFETY: passed on to the caller.
-            if !unsafe { self.is_last(earlier) } {
+            if !unsafe { self.arrives_last() } {
                 return None;
             }
-            // Several large states in flight would spill registers.
-            state = if const { size_of::<S>() <= memory::PACK_BYTES } {
-                self.collect::<S, PACKS_IN_FLIGHT>(place, empty, merge)
-            } else {
-                self.collect::<S, 1>(place, empty, merge)
-            };
+            state = empty;
+            let mut first = thread::rank();
+            while first < self.parts {
+                let slot = |step: usize| first + step as u32 * thread::count();
+                let address = |step| partials.wrapping_add(slot(step).min(self.parts - 1) as usize);
+                // SAFETY: every block stored its slot before the arrival that this one acquired.
+                let load = |step| unsafe { memory::load_fresh(address(step)) };
+                let loaded: [_; PACKS_IN_FLIGHT] = memory::array(load);
+                unroll!(for step in 0..PACKS_IN_FLIGHT {
+                    if slot(step) < self.parts {
+                        state = merge(state, loaded[step]);
+                    }
+                });
+                first = slot(PACKS_IN_FLIGHT);
+            }
             state = block::reduce_to_first(state, merge);
         }
         (thread::rank() == 0).then_some(state)
-    }
-
-    /// For a block's first thread, the number of blocks that arrived before. Otherwise zero.
-    ///
-    /// # Safety
-    /// The fields are as described.
-    #[inline(always)]
-    #[track_caller]
-    unsafe fn arrive(self, order: Order) -> u32 {
-        // If ptxas sees one address for all lanes, it adds a shuffle that waits for the answer here.
-        let arrivals = self.arrivals.wrapping_add(opaque(thread::rank()) as usize);
-        if thread::rank() != 0 || self.parts == 1 {
-            return 0;
-        }
-        // SAFETY: the rank is zero, the caller provides the counter, and only atomics touch it.
-        unsafe { Atomic::from_ptr(arrivals) }.with(order, Scope::Device).fetch_add(1)
-    }
-
-    /// Tells the whole block whether it arrived last, and if so resets the counter.
-    ///
-    /// # Safety
-    /// The fields are as described, and every thread passes what [`Self::arrive`] gave it.
-    #[inline(always)]
-    #[track_caller]
-    unsafe fn is_last(self, earlier: u32) -> bool {
-        let is_last = thread::rank() == 0 && earlier == self.parts - 1;
-        if is_last {
-            // SAFETY: the caller provides the counter, and only atomics touch it.
-            unsafe { Atomic::from_ptr(self.arrivals) }.store(0);
-        }
-        // A block that has lost threads would leave slots uncleared, so it must give no result.
-        thread::count_votes(is_last || thread::rank() != 0) == thread::count()
-    }
-
-    /// Waits for the calling thread's share of the states, `DEPTH` at a time, and clears them.
-    #[inline(always)]
-    #[track_caller]
-    fn collect<S: DeviceCopy, const DEPTH: usize>(
-        self,
-        place: impl Fn(u32) -> Stamped<S>,
-        mut state: S,
-        merge: impl Fn(S, S) -> S,
-    ) -> S {
-        let mut first = thread::rank();
-        while first < self.parts {
-            let part = |step: usize| first + step as u32 * thread::count();
-            // Steps past the end read the first place again, so that no load waits behind a branch.
-            let own = |step| place(if part(step) < self.parts { part(step) } else { first });
-            let found: [_; DEPTH] = memory::array(|step| own(step).read(Self::FILLED));
-            let mut is_complete = true;
-            unroll!(for step in 0..DEPTH {
-                is_complete &= found[step].is_some();
-            });
-            if is_complete {
-                unroll!(for step in 0..DEPTH {
-                    if let Some(theirs) = found[step].filter(|_| part(step) < self.parts) {
-                        state = merge(state, theirs);
-                        own(step).clear();
-                    }
-                });
-                first = part(DEPTH);
-            }
-        }
-        state
     }
 }

@@ -15,15 +15,13 @@
 mod meeting;
 mod reducer;
 mod source;
-mod stamped;
 mod total;
 mod tuning;
 mod walk;
 
-pub use meeting::{Meeting, Slot};
+pub use meeting::Meeting;
 pub use reducer::{Fold, Reducer, Sum, pairwise};
 pub use source::{Indices, Map, Source, Zip, indices};
-pub use stamped::{MAX_STAMPED_WORDS, Stamped};
 pub use total::{RawTotal, Total};
 pub use tuning::*;
 pub use walk::{Alignment, Team};

@@ -1,31 +1,34 @@
 //! The last layer of a reduction: from one state per thread to one result per launch.
 
-use super::{MAX_STAMPED_WORDS, Meeting, Reducer, Slot, Stamped};
+use super::{Meeting, Reducer};
 use crate::{
     DeviceCopy,
-    atomic::Scope,
+    atomic::{Atomic, Order, Scope},
     memory,
     param::{ByMut, array_param},
-    thread,
+    thread, unroll,
 };
 
 /// The scratch space and destination behind a [`Total`], as the host passes them.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct RawTotal {
-    /// A slot that holds the count of arrivals, then one for each block. All are zero between launches.
-    pub slots: *mut Slot,
+    /// Room for `capacity` states of [`Self::MAX_BYTES`] each, aligned to that size.
+    pub partials: *mut u8,
+    /// Blocks that have finished. It is zero between launches.
+    pub arrivals: *mut u32,
     /// The result in device memory, or its mailbox in mapped host memory.
     pub result: *mut u8,
     /// The most blocks that the launch may have.
     pub capacity: u32,
-    /// Zero for a result in device memory. Otherwise the mailbox is [`Stamped`] with this number.
+    /// Zero for a result in device memory. Otherwise the mailbox gets one `u64` per four bytes of
+    /// the result, with this number in its high half, so that the host sees when each has arrived.
     pub sequence: u32,
 }
 
 impl RawTotal {
     /// The largest state or result.
-    pub const MAX_BYTES: usize = 4 * MAX_STAMPED_WORDS;
+    pub const MAX_BYTES: usize = 64;
 }
 
 /// Where a kernel's one reduction puts its result. See [`Source::reduce`](super::Source::reduce).
@@ -47,29 +50,21 @@ impl<T: DeviceCopy> ByMut for Total<T> {
 impl<T: DeviceCopy> Total<T> {
     /// Merges the `state` of every thread in the grid, in a fixed order, and delivers the result.
     ///
-    /// Every thread calls this once.
+    /// Every thread calls this once. Each block leaves its state in scratch memory, and the last
+    /// to do so merges them.
     #[inline(always)]
     #[track_caller]
     pub fn finish<Item, R: Reducer<Item, Output = T>>(&mut self, reducer: R, state: R::State) {
-        self.merge(reducer, || state);
-    }
-
-    /// Like [`Self::finish`], but part of the blocks' meeting overlaps the `work` that makes the state.
-    #[inline(always)]
-    #[track_caller]
-    pub(super) fn merge<Item, R: Reducer<Item, Output = T>>(
-        &mut self,
-        reducer: R,
-        work: impl FnOnce() -> R::State,
-    ) {
+        const { assert!(size_of::<R::State>() <= RawTotal::MAX_BYTES, "a state is at most 64 bytes") };
+        const { assert!(align_of::<R::State>() <= RawTotal::MAX_BYTES) };
         assert!(!core::mem::replace(&mut self.used, true), "a `Total` takes one reduction");
-        let (RawTotal { slots, capacity, .. }, parts) = (self.raw, thread::block_count());
+        let RawTotal { partials, arrivals, capacity, .. } = self.raw;
+        let parts = thread::block_count();
         assert!(parts <= capacity as usize, "too many blocks for a `Total`");
-        let (part, parts) = (thread::block_rank() as u32, parts as u32);
-        let meeting = Meeting { arrivals: slots.cast(), part, parts };
+        let meeting = Meeting { arrivals, part: thread::block_rank() as u32, parts: parts as u32 };
         let merge = |first, second| reducer.merge(first, second);
         // SAFETY: the host provides the counter and a slot for each block, for this one reduction.
-        let merged = unsafe { meeting.merge(slots.add(1), work, reducer.start(), merge) };
+        let merged = unsafe { meeting.merge(partials.cast(), state, reducer.start(), merge) };
         if let Some(state) = merged {
             self.deliver(reducer.finish(state));
         }
@@ -77,12 +72,20 @@ impl<T: DeviceCopy> Total<T> {
 
     #[inline(always)]
     fn deliver(&self, result: T) {
-        let RawTotal { result: target, sequence, .. } = self.raw;
-        if sequence == 0 {
+        const { assert!(size_of::<T>() <= RawTotal::MAX_BYTES, "a result is at most 64 bytes") };
+        if self.raw.sequence == 0 {
             // SAFETY: the host lent one `T`, and one thread in the grid gets here.
-            return unsafe { memory::store(target.cast(), [result]) };
+            return unsafe { memory::store(self.raw.result.cast(), [result]) };
         }
-        // SAFETY: the mailbox holds any stamped value, and the host only reads it atomically.
-        unsafe { Stamped::nth(target.cast(), 0) }.write(result, sequence, Scope::System);
+        let mut words = [core::mem::MaybeUninit::new(0_u32); RawTotal::MAX_BYTES / 4];
+        // SAFETY: `T` fits in the words.
+        unsafe { words.as_mut_ptr().cast::<T>().write_unaligned(result) };
+        unroll!(for index in 0..size_of::<T>().div_ceil(4).max(1) {
+            let word = crate::leaf::memory::freeze(words[index]);
+            // SAFETY: the mailbox has a `u64` for each word, which the host only reads atomically.
+            let slot = unsafe { Atomic::from_ptr(self.raw.result.cast::<u64>().add(index)) };
+            let stamped = u64::from(self.raw.sequence) << 32 | u64::from(word);
+            slot.with(Order::Relaxed, Scope::System).store(stamped);
+        });
     }
 }
