@@ -72,7 +72,7 @@ fn provoke(device: &Device, case: usize) -> Result<()> {
     Ok(())
 }
 
-/// Whichever block panics, the one that waits for its state must not wait for ever.
+/// A panic in one of several blocks reaches the host in place of the result.
 fn interrupt_reduction(device: &Device) -> Result<()> {
     let mut values = vec![1; 40_000];
     values[20_000] = 6;
