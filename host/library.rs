@@ -104,10 +104,7 @@ impl<E: Embedded> Library<E> {
         shape: &Shape,
         slots: &[*const u8],
     ) -> Result<()> {
-        let function = match self.functions[index].get() {
-            Some(function) => function,
-            None => self.load(index)?,
-        };
+        let function = self.function(index)?;
         let [grid, block] = [shape.grid, shape.block].map(|size| (size.x, size.y, size.z));
         let shared_bytes = shape.shared_bytes as u32;
         let first_slot = slots.as_ptr().cast::<*mut std::ffi::c_void>();
@@ -147,6 +144,22 @@ impl<E: Embedded> Library<E> {
             )
         }
         .checked()
+    }
+
+    /// How many blocks of `threads` threads fit on a multiprocessor. `None` on the simulator.
+    pub fn resident_blocks<K: Instance>(&self, queue: &Queue, threads: u32) -> Result<Option<u32>> {
+        self.context.check_same(&queue.context)?;
+        let query = |_| {
+            let function = self.function(const { E::IMAGE.index_of::<K>() })?;
+            function.max_active_blocks_per_multiprocessor(threads.into(), 0).checked()
+        };
+        queue.enter()?.map(query).transpose()
+    }
+
+    /// The device's context must be current.
+    #[inline(always)]
+    fn function(&self, index: usize) -> Result<&Function<'static>> {
+        self.functions[index].get().map_or_else(|| self.load(index), Ok)
     }
 
     #[cold]

@@ -58,7 +58,12 @@ impl<E: Embedded> Module<E> {
 
     /// The size only chooses the grid, and elements are most often four bytes.
     fn reduction(&self, len: usize) -> Reduction<'_, E> {
-        Reduction { library: &self.library, bytes: len.saturating_mul(4), is_built_in: false }
+        Reduction {
+            library: &self.library,
+            bytes: len.saturating_mul(4),
+            is_built_in: false,
+            reads_one_array: false,
+        }
     }
 }
 

@@ -11,6 +11,16 @@ use crate::{DeviceCopy, WARP_SIZE, shared, thread, warp};
 #[inline(always)]
 #[track_caller]
 pub fn reduce_to_first<T: DeviceCopy>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    reduce_in_tree::<T, false>(value, combine)
+}
+
+/// [`reduce_to_first`], which with `COUNTS` panics if some threads have left it out.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn reduce_in_tree<T: DeviceCopy, const COUNTS: bool>(
+    value: T,
+    combine: impl Fn(T, T) -> T,
+) -> T {
     let of_warps = shared![T; WARP_SIZE as usize];
     let warps = thread::count().div_ceil(WARP_SIZE);
     let of_warp = warp::reduce_to_first(value, warp::lane_count(), &combine);
@@ -22,7 +32,12 @@ pub fn reduce_to_first<T: DeviceCopy>(value: T, combine: impl Fn(T, T) -> T) -> 
     if thread::rank() < warps {
         total = of_warps.get(warp::lane_id() as usize);
     }
-    thread::sync_threads();
+    if COUNTS {
+        let is_whole = thread::count_votes(true) == thread::count();
+        assert!(is_whole, "some threads of this block left out the reduction");
+    } else {
+        thread::sync_threads();
+    }
     if warp::index() == 0 {
         total = warp::reduce_to_first(total, warps, &combine);
     }

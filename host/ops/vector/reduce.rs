@@ -3,11 +3,13 @@
 use super::{Element, Float};
 use crate::{Error, Result, Stream, View, ViewMut, ops::BuiltIn, total::Reduction};
 use warpsmith_kernels::vector::reduce::{dot, extreme, norm, place, sum};
+use warpsmith_std::fuse::Sum;
 
-/// Declares both forms of reductions of one array. `$empty` names one that needs an element.
+/// Declares both forms of reductions of one array. `$empty` names one that needs an element, and
+/// `$reducer` is the kernel's, if the host can run it too.
 macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident, $into:ident<$bound:ident>($($empty:literal)?) -> $output:ty
-        $(as $shown:ty)? = $kernel:ident($($smallest:literal)?);)*) => {
+        $(as $shown:ty)? = $kernel:ident($($smallest:literal)?) $(with $reducer:expr)?;)*) => {
         impl Stream {$(
             $(#[$doc])*
             pub fn $name<'a, T: $bound>(
@@ -16,7 +18,7 @@ macro_rules! reductions {
             ) -> Result<reductions!(@first $($shown,)? $output)> {
                 let x = x.into();
                 $(refuse_empty(x.len(), $empty)?;)?
-                self.reduce_to_host(self.over(x), |total| $kernel::<T>($($smallest,)? x, total))
+                reductions!(@to_host self, x, [$($reducer)?], |total| $kernel::<T>($($smallest,)? x, total))
                     $(.map(|result| result as $shown))?
             }
 
@@ -34,6 +36,12 @@ macro_rules! reductions {
             }
         )*}
     };
+    (@to_host $stream:ident, $x:ident, [], $call:expr) => {
+        $stream.reduce_to_host($stream.over($x), $call)
+    };
+    (@to_host $stream:ident, $x:ident, [$reducer:expr], $call:expr) => {
+        $stream.reduce_with_host::<_, T, _, _>($stream.over($x), $reducer, $call)
+    };
     (@first $type:ty $(, $rest:ty)?) => { $type };
 }
 
@@ -41,9 +49,9 @@ reductions! {
     /// The sum of the elements, which is 0 if there are none.
     ///
     /// It is accumulated in 64 bits. 16-bit floats return `f32`; integers return 64 bits and wrap.
-    sum, sum_into<Element>() -> T::Sum = sum();
+    sum, sum_into<Element>() -> T::Sum = sum() with Sum;
     /// The Euclidean norm. It neither overflows nor underflows if the answer is representable.
-    norm, norm_into<Float>() -> T::Sum = norm();
+    norm, norm_into<Float>() -> T::Sum = norm() with T::NORM;
     /// The smallest element, or NaN if there is one. An empty array is an error.
     min, min_into<Element>("minimum") -> T = extreme(true);
     /// The largest element, or NaN if there is one. An empty array is an error.
@@ -63,7 +71,9 @@ impl Stream {
     ) -> Result<T::Sum> {
         let (x, y) = (x.into(), y.into());
         Error::check_lengths("a dot product", x.len(), y.len())?;
-        self.reduce_to_host(self.over(x), |total| dot::<T>(x, y, total))
+        self.reduce_with_host::<_, (T, T), _, _>(self.over_pair(x), Sum, |total| {
+            dot::<T>(x, y, total)
+        })
     }
 
     /// Queues [`Self::dot`], with its result going to the one element of `out`.
@@ -75,11 +85,20 @@ impl Stream {
     ) -> Result<()> {
         let (x, y) = (x.into(), y.into());
         Error::check_lengths("a dot product", x.len(), y.len())?;
-        self.reduce_to_device(self.over(x), out.into(), |total| dot::<T>(x, y, total))
+        self.reduce_to_device(self.over_pair(x), out.into(), |total| dot::<T>(x, y, total))
     }
 
     fn over<T: Element>(&self, x: View<'_, T>) -> Reduction<'_, BuiltIn> {
-        Reduction { library: &self.0.built_in, bytes: x.len() * size_of::<T>(), is_built_in: true }
+        Reduction {
+            library: &self.0.built_in,
+            bytes: x.len() * size_of::<T>(),
+            is_built_in: true,
+            reads_one_array: true,
+        }
+    }
+
+    fn over_pair<T: Element>(&self, x: View<'_, T>) -> Reduction<'_, BuiltIn> {
+        Reduction { reads_one_array: false, ..self.over(x) }
     }
 }
 

@@ -32,6 +32,7 @@ fn main() -> ExitCode {
         math::approximations_are_within_their_bounds,
         messages::panics_reach_the_host,
         messages::a_panic_ends_a_reduction,
+        messages::a_reduction_needs_every_thread,
         messages::println_reaches_standard_output,
         outputs::every_element_has_one_owner_in_any_launch,
         outputs::rows_must_be_whole,
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
     Suite::default()
         .on_simulator(None, &tests)
         .on_gpus(&[Arch::Sm75], &tests)
+        .everywhere(&named![totals::two_waves_take_each_element_once])
         .plain(code::TESTS)
         .run()
 }

@@ -1,7 +1,11 @@
 //! Panics and printing. A panic ends a GPU's context, so each case has a process of its own.
 
 use crate::Kernels;
-use authoring_kernels::{language::speak, panics::*, totals::sum_of_odd};
+use authoring_kernels::{
+    language::speak,
+    panics::*,
+    totals::{deserted_sum, sum_of_odd},
+};
 use std::{
     env,
     process::{Command, ExitCode},
@@ -36,6 +40,7 @@ pub fn run_as_child() -> Option<ExitCode> {
     let outcome = match case.as_str() {
         "print" => print(&device),
         "reduce" => interrupt_reduction(&device),
+        "desert" => desert_reduction(&device),
         number => provoke(&device, number.parse().unwrap()),
     };
     outcome.unwrap();
@@ -82,6 +87,15 @@ fn interrupt_reduction(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// Half of a block's threads leave out the reduction, whose result would be too small.
+fn desert_reduction(device: &Device) -> Result<()> {
+    let x = device.upload(&[1; 1000])?;
+    let outcome = device.load(Kernels)?.reduce(x.len(), |total| deserted_sum(1, 32, &x, total));
+    let names_the_cause = |message: &str| message.contains("left out the reduction");
+    assert!(matches!(&outcome, Err(Error::Panic(p)) if names_the_cause(&p.message)), "{outcome:?}");
+    Ok(())
+}
+
 /// Runs a case on the same device in a new process, and returns what it printed.
 fn in_child(device: &Device, case: &str) -> String {
     let choice = device.info().number.map_or("cpu".to_owned(), |number| number.to_string());
@@ -102,6 +116,11 @@ pub fn panics_reach_the_host(device: &Device) -> Result<()> {
 
 pub fn a_panic_ends_a_reduction(device: &Device) -> Result<()> {
     in_child(device, "reduce");
+    Ok(())
+}
+
+pub fn a_reduction_needs_every_thread(device: &Device) -> Result<()> {
+    in_child(device, "desert");
     Ok(())
 }
 

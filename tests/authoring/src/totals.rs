@@ -28,17 +28,30 @@ pub fn states_of_any_size_share_a_stream(device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// Blocks of one thread reach a second wave on a short array.
+pub fn two_waves_take_each_element_once(device: &Device) -> Result<()> {
+    let (kernels, mut random) = (device.load(Kernels)?, StdRng::seed_from_u64(7));
+    let len = 5000 * device.info().multiprocessors as usize;
+    let (values, x) = draw(device, &mut random, len)?;
+    for range in [0..len, 1..len - 1, 3..len - 2] {
+        let bytes = values[range.clone()].iter().fold(0, |all, x| all ^ x).to_le_bytes();
+        let view = x.slice(range);
+        assert_eq!(kernels.reduce(view.len(), |total| parity(view, total))?, bytes[..3]);
+    }
+    Ok(())
+}
+
 pub fn a_broken_reduction_spoils_no_later_one(device: &Device) -> Result<()> {
     let (kernels, mut random) = (device.load(Kernels)?, StdRng::seed_from_u64(6));
     let len = if device.is_simulator() { 20_000 } else { 3_000_000 };
     let (_, x) = draw(device, &mut random, len)?;
     let (values, y) = draw(device, &mut random, len)?;
-    let outcome = kernels.reduce(len, |total| deserted_sum(2, &x, total));
+    let outcome = kernels.reduce(len, |total| deserted_sum(2, 64, &x, total));
     assert!(matches!(outcome, Err(Error::NoResult { .. })), "{outcome:?}");
     assert_eq!(device.sum(&y)?, sum_of(&values));
 
     let mut out = device.zeros(1)?;
-    kernels.reduce_into(len, &mut out, |total| deserted_sum(2, &x, total))?;
+    kernels.reduce_into(len, &mut out, |total| deserted_sum(2, 64, &x, total))?;
     assert_eq!(device.sum(&y)?, sum_of(&values));
     Ok(())
 }

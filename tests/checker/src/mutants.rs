@@ -51,7 +51,8 @@ fn spare_lines(least_steps: usize, works: &[Work<'_>]) -> Result<Vec<String>> {
 
 /// A reduction's steps all report the kernel's one line, so each turn is left out by itself.
 pub fn whole_reductions() -> Result<()> {
-    let work = |device: &Device| device.sum(&device.upload(&vec![1.0_f32; 100_000])?).map(drop);
+    // The blocks of a maximum meet on the device, where those of a short sum leave that to the host.
+    let work = |device: &Device| device.max(&device.upload(&vec![1.0_f32; 100_000])?).map(drop);
     let mut spare = Vec::new();
     for (step, turns) in steps_of(&work)? {
         for turn in 0..turns {
@@ -60,8 +61,8 @@ pub fn whole_reductions() -> Result<()> {
             }
         }
     }
-    // Each of the two block reductions ends with a barrier that only a further call would need.
-    assert_eq!(spare, [(BlockBarrier, 1, 5), (BlockBarrier, 4, 5)]);
+    // The last block reduction ends with a barrier that only a further call would need.
+    assert_eq!(spare, [(BlockBarrier, 4, 5)]);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Arrays whose indices do not fit in 32 bits.
+//! Arrays of a gigabyte and more.
 
 use warpsmith::{Axis, Device, Result, f16};
 
@@ -26,5 +26,18 @@ pub fn past_32_bit_indices(device: &Device) -> Result<()> {
     assert_eq!(device.min(sums.slice(5..))?, 1.0);
     device.fill(&mut sums, -(LEN as f64), 1.0)?;
     assert_eq!(device.download(sums.slice(LEN - 2..))?, [-2.0, -1.0]);
+    Ok(())
+}
+
+pub fn two_waves_take_each_element_once(device: &Device) -> Result<()> {
+    const LEN: usize = (1 << 28) + 12_345;
+    let (mut x, mut ones) = (device.alloc::<u32>(LEN)?, device.alloc::<u32>(LEN)?);
+    device.fill(&mut x, 1, 1)?;
+    device.fill_with(&mut ones, 1)?;
+    for (start, end) in [(0, LEN), (1, LEN - 2), (3, LEN - 1000)] {
+        let (view, sum) = (x.slice(start..end), ((start + 1 + end) * (end - start) / 2) as u64);
+        assert_eq!((device.sum(view)?, device.dot(view, ones.slice(..end - start))?), (sum, sum));
+        assert_eq!((device.argmin(view)?, device.argmax(view)?), (0, end - start - 1));
+    }
     Ok(())
 }

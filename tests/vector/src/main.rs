@@ -41,6 +41,8 @@ fn main() -> ExitCode {
             fill::integers_stay_in_range,
             fill::floats_do_not_drift,
             reduce::sums_are_accurate,
+            reduce::both_forms_round_alike::<f32>,
+            reduce::both_forms_round_alike::<f64>,
             reduce::bad_shapes_are_errors,
             scan::repeats_across_many_tiles,
             special::integers_widen_and_wrap,
@@ -54,6 +56,9 @@ fn main() -> ExitCode {
         .on_simulator(None, &graphs::TESTS)
         .on_gpus(&[Arch::Sm75, Arch::Sm90a], &streams::TESTS)
         .on_gpus(&[Arch::Sm75, Arch::Sm90a], &graphs::TESTS)
-        .on_gpus(&[Arch::Sm90a], &named![large::past_32_bit_indices])
+        .on_gpus(
+            &[Arch::Sm90a],
+            &named![large::past_32_bit_indices, large::two_waves_take_each_element_once],
+        )
         .run()
 }

@@ -2,6 +2,7 @@
 
 use crate::data::{Exact, Input, Tested, Value, check, first_best, lengths, offsets, output};
 use proptest::prelude::*;
+use rand::prelude::*;
 use warpsmith::{Axis, Device, Error, Float, Result};
 
 /// 16-bit floats round three times in a pack; then products and the result round once each.
@@ -76,6 +77,33 @@ pub fn sums_are_accurate(device: &Device) -> Result<()> {
     let nearest = Exact::of(x.values.clone()).value() as f32;
     for _ in 0..if device.is_simulator() { 2 } else { 200 } {
         assert_eq!(device.sum(x.view())?, nearest);
+    }
+    Ok(())
+}
+
+/// The terms cancel, so each sum is only rounding errors, which any change of order would alter.
+pub fn both_forms_round_alike<T: Tested + Float>(device: &Device) -> Result<()> {
+    const TILE_BYTES: usize = 16 << 10;
+    let counts: &[usize] =
+        if device.is_simulator() { &[3, 6, 37] } else { &[3, 6, 37, 129, 255, 256, 257] };
+    let mut random = SmallRng::seed_from_u64(3);
+    for tiles in counts {
+        let mut term = |_| random.random::<f64>() * 2_f64.powi(random.random_range(-50..50));
+        let mut terms: Vec<_> = (0..tiles * TILE_BYTES / size_of::<T>() / 2)
+            .map(&mut term)
+            .flat_map(|x| [x, -x])
+            .collect();
+        terms.shuffle(&mut random);
+        let input = Input::<T>::new(device, &terms, 0)?;
+        let x = input.view();
+        let on_host =
+            [device.sum(x)?, device.dot(x, x)?, device.norm(x)?].map(|result| vec![result.get()]);
+        let on_device = [
+            output(device, 1, 0, |out| device.sum_into(x, out))?,
+            output(device, 1, 0, |out| device.dot_into(x, x, out))?,
+            output(device, 1, 0, |out| device.norm_into(x, out))?,
+        ];
+        assert_eq!(on_host, on_device, "{tiles} tiles");
     }
     Ok(())
 }

@@ -89,6 +89,7 @@ pub(super) unsafe fn reduce<T: DeviceCopy, Item: Copy, R: Reducer<Item>>(
     let ((row, log_threads), merge) =
         (plan.own_row(), |first, second| reducer.merge(first, second));
     let merged = if parts > 1 {
+        let state = block::reduce_to_first(state, merge);
         // SAFETY: each row has its own counter and slots, and whole blocks.
         unsafe {
             let meeting = Meeting { arrivals: arrivals.add(row), part, parts };

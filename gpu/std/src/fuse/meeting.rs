@@ -1,6 +1,6 @@
 //! How several blocks combine their results within one launch, without waiting for each other.
 
-use super::PACKS_IN_FLIGHT;
+use super::{PACKS_IN_FLIGHT, REDUCE_THREADS};
 use crate::{
     DeviceCopy,
     atomic::{Atomic, Order, Scope},
@@ -37,7 +37,7 @@ impl Meeting {
         thread::count_votes(is_last) != 0
     }
 
-    /// Merges the `state` of every thread in these blocks, in a fixed order. One thread gets it.
+    /// Merges the `state` of each block's first thread, in a fixed order. One thread gets it.
     ///
     /// # Safety
     /// As for [`Self::arrives_last`]. `partials` has a slot for each block, which nobody else uses.
@@ -46,11 +46,10 @@ impl Meeting {
     pub unsafe fn merge<S: DeviceCopy>(
         self,
         partials: *mut S,
-        state: S,
+        mut state: S,
         empty: S,
         merge: impl Fn(S, S) -> S + Copy,
     ) -> Option<S> {
-        let mut state = block::reduce_to_first(state, merge);
         if self.parts > 1 {
             if thread::rank() == 0 {
                 // SAFETY: this block's own slot.
@@ -74,9 +73,29 @@ impl Meeting {
                     }
                 });
                 first = slot(PACKS_IN_FLIGHT);
+                crate::marker::__warpsmith_unroll(1);
             }
             state = block::reduce_to_first(state, merge);
         }
         (thread::rank() == 0).then_some(state)
+    }
+
+    /// Merges the states of several blocks in one thread, to the very bits that [`Self::merge`]
+    /// gives. The blocks have [`REDUCE_THREADS`] threads, and are at most that many.
+    #[inline]
+    pub fn merge_alone<S: Copy>(states: &mut [S], empty: S, merge: impl Fn(S, S) -> S) -> S {
+        states.iter_mut().for_each(|state| *state = merge(empty, *state));
+        // Each level of the block's tree joins neighbours. `idle` is what the other threads hold.
+        let (mut len, mut idle) = (states.len(), empty);
+        for _ in 0..REDUCE_THREADS.ilog2() {
+            for pair in 0..len / 2 {
+                states[pair] = merge(states[2 * pair], states[2 * pair + 1]);
+            }
+            if len % 2 == 1 {
+                states[len / 2] = merge(states[len - 1], idle);
+            }
+            (len, idle) = (len.div_ceil(2), merge(idle, idle));
+        }
+        states[0]
     }
 }

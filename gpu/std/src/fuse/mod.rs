@@ -15,6 +15,7 @@
 mod meeting;
 mod reducer;
 mod source;
+mod team;
 mod total;
 mod tuning;
 mod walk;
@@ -22,9 +23,10 @@ mod walk;
 pub use meeting::Meeting;
 pub use reducer::{Fold, Reducer, Sum, pairwise};
 pub use source::{Indices, Map, Source, Zip, indices};
+pub use team::Team;
 pub use total::{RawTotal, Total};
 pub use tuning::*;
-pub use walk::{Alignment, Team};
+pub use walk::Alignment;
 
 /// Keeps the compiler from moving earlier loads down to their uses, where they would run in turn.
 #[inline(always)]

@@ -69,7 +69,7 @@ pub unsafe trait Source: Copy {
     #[inline(always)]
     #[track_caller]
     fn reduce<R: Reducer<Self::Item>>(self, reducer: R, total: &mut Total<R::Output>) {
-        total.finish(reducer, self.fold(Team::grid(), reducer));
+        total.finish(reducer, self.fold(total.team(), reducer));
     }
 
     /// The state of the calling thread's share of the elements, when `team` divides them.

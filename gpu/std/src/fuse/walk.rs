@@ -1,7 +1,7 @@
 //! A team's one pass over a source: wide, coalesced loads with several in flight.
 
-use super::{ELEMENTS_IN_FLIGHT, PACKS_IN_FLIGHT, Source, issue_loads, opaque};
-use crate::{WARP_SIZE, leaf, memory, thread, unroll};
+use super::{ELEMENTS_IN_FLIGHT, PACKS_IN_FLIGHT, Source, Team, issue_loads, opaque};
+use crate::{WARP_SIZE, leaf, memory, unroll};
 
 /// The indices at which packs of some width are aligned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,36 +69,6 @@ pub trait Visitor<Item> {
     }
 }
 
-/// The threads that divide an array between them: `parts` groups of `threads` threads.
-#[derive(Clone, Copy, Debug)]
-pub struct Team {
-    rank: u32,
-    /// At most 1024, and `parts` at most 2^50, so that no index wraps.
-    threads: u32,
-    part: usize,
-    parts: usize,
-    /// Whether it has so few elements that one more wait for memory would show.
-    is_brief: bool,
-}
-
-impl Team {
-    /// Every thread of the grid.
-    #[inline(always)]
-    pub fn grid() -> Self {
-        let (rank, threads) = (thread::rank(), thread::count());
-        let (part, parts) = (thread::block_rank(), thread::block_count());
-        Self { rank, threads, part, parts, is_brief: false }
-    }
-
-    /// The caller's `2^log_threads` neighbours in its block, as number `part` of `parts` groups.
-    #[inline(always)]
-    pub fn neighbours(log_threads: u32, part: u32, parts: u32) -> Self {
-        let threads = 1 << log_threads.min(10);
-        let (part, parts) = (part as usize, parts as usize);
-        Self { rank: thread::rank() & (threads - 1), threads, part, parts, is_brief: true }
-    }
-}
-
 /// Shows every element to exactly one thread's `visitor`. Each sees its packs in increasing order,
 /// and then its edges: the elements before the first pack and after the last.
 #[inline(always)]
@@ -137,7 +107,7 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
         if len == 0 {
             return;
         }
-        let (Team { rank, threads, part, parts, is_brief }, source) = (self.team, self.source);
+        let (Team { rank, threads, is_brief, .. }, source) = (self.team, self.source);
         let (packs, edges) = ((len - head) / W, (head + (len - head) % W) as u32);
         let edge_index = |edge: u32| edge as usize + if edge < head as u32 { 0 } else { packs * W };
         // SAFETY: the callers below name an edge or the first element.
@@ -148,9 +118,8 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
         // SAFETY: `head` is aligned for both, and the packs are in range.
         unsafe { self.run::<W, PACKS_IN_FLIGHT>(head, packs) };
 
-        // The last part is the one with the fewest packs.
         let mut edge = opaque(rank);
-        while part + 1 == parts && edge < edges {
+        while self.team.is_last_part() && edge < edges {
             let item = source.compute(early.take().unwrap_or_else(|| load(edge_index(edge))));
             // SAFETY: loaded from this index, which is in range.
             unsafe { self.visitor.visit_edge(edge_index(edge), item) };
@@ -159,7 +128,8 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
         }
     }
 
-    /// Visits `packs` packs from element `start` on. Each part takes tiles of `DEPTH` packs a thread.
+    /// Visits the team's share of `packs` packs from element `start` on. Each part takes tiles of
+    /// `DEPTH` packs a thread.
     ///
     /// # Safety
     /// The packs are in range, and `W` is 1 or source and visitor both allow packs at `start`.
@@ -175,10 +145,11 @@ impl<S: Source, V: Visitor<S::Item>> Walk<'_, S, V> {
         let own = (rank - lane) * DEPTH as u32 + lane;
         let offset = |step: usize| (own + step as u32 * stride) * W as u32;
         let tile = threads as usize * DEPTH;
-        let mut first = part * tile;
-        while first < packs {
+        let share = self.team.share(packs);
+        let mut first = share.start + part * tile;
+        while first < share.end {
             // Steps past the end load the last pack again, so that no load waits behind a branch.
-            let last = opaque((packs - 1 - first).min(tile) as u32 * W as u32);
+            let last = opaque((share.end - 1 - first).min(tile) as u32 * W as u32);
             let base = start + first * W;
             // SAFETY: every such pack is below `packs`.
             let load = |step| unsafe { source.load::<W>(base, offset(step).min(last)) };

@@ -16,10 +16,10 @@ pub fn parity(x: &[u32], total: &mut Total<[u8; 3]>) {
     x.map(|x| array(|k| x.to_le_bytes()[k])).reduce(Fold([0; 3], join), total);
 }
 
-/// A sum that only so many blocks reach.
+/// A sum that only so many blocks reach, and so many threads of each.
 #[kernel(block = 64)]
-pub fn deserted_sum(blocks: u32, x: &[u32], total: &mut Total<u64>) {
-    if thread::block_idx().x < blocks {
+pub fn deserted_sum(blocks: u32, threads: u32, x: &[u32], total: &mut Total<u64>) {
+    if thread::block_idx().x < blocks && thread::rank() < threads {
         x.sum(total);
     }
 }

@@ -1,28 +1,19 @@
-//! The host's side of a reduction: scratch space, and a scalar that returns through mapped memory.
+//! The host's side of a reduction: its grid, its scratch space and its result.
+
+mod mailbox;
+mod plan;
 
 use crate::{
-    Buffer, Call, DeviceCopy, Embedded, Error, Grid, Instance, Pinned, Result, Stream, View,
-    ViewMut, library::Library,
+    Buffer, Call, DeviceCopy, Embedded, Error, Grid, Instance, Result, Stream, View, ViewMut,
+    library::Library,
 };
-use std::{
-    marker::PhantomData,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    time::{Duration, Instant},
-};
+use mailbox::Mailbox;
+use plan::Plan;
+use std::{marker::PhantomData, ptr, sync::Arc};
 use warpsmith_std::{
     call::{Arg, Uses},
-    fuse::{PACKS_IN_FLIGHT, REDUCE_BLOCKS_PER_MULTIPROCESSOR, REDUCE_THREADS, RawTotal, Total},
-    memory::PACK_BYTES,
+    fuse::{Meeting, RawTotal, Reducer, Total},
 };
-
-/// How long to poll for a result before leaving the wait to the driver.
-const POLL_TIME: Duration = Duration::from_micros(100);
-/// One block reads this many tiles sooner than several blocks could meet.
-const LONE_BLOCK_TILES: usize = 2;
-const MAILBOX_WORDS: usize = RawTotal::MAX_BYTES / 4;
 
 /// The argument for a kernel's `&mut Total<T>`, which [`Module::reduce`](crate::Module::reduce) lends.
 ///
@@ -30,28 +21,33 @@ const MAILBOX_WORDS: usize = RawTotal::MAX_BYTES / 4;
 pub struct TotalSlot<'call, 'data, T> {
     arrivals: View<'call, u32>,
     partials: View<'call, [u8; RawTotal::MAX_BYTES]>,
+    plan: Plan,
     destination: Destination<'call, T>,
     data: PhantomData<&'call &'data ()>,
 }
 
 enum Destination<'a, T> {
     Device(ViewMut<'a, T>),
-    Mailbox { words: *mut u64, sequence: u32 },
+    Mailbox { words: *mut u64, sequence: u32, posts_states: bool },
 }
 
 // SAFETY: scratch and destination are lent to this slot alone, and their uses are recorded.
 unsafe impl<'call, T: DeviceCopy> Arg<'call, Total<T>> for TotalSlot<'call, '_, T> {
     fn bind(self, uses: &mut Uses<'call>) -> RawTotal {
-        let (result, sequence) = match self.destination {
-            Destination::Device(out) => (out.0.bind_span(true, uses).start.cast(), 0),
-            Destination::Mailbox { words, sequence } => (words.cast(), sequence),
+        let (result, sequence, posts_states) = match self.destination {
+            Destination::Device(out) => (out.0.bind_span(true, uses).start.cast(), 0, false),
+            Destination::Mailbox { words, sequence, posts_states } => {
+                (words.cast(), sequence, posts_states)
+            }
         };
+        let partials = self.partials.bind_span(true, uses).start.cast();
         RawTotal {
             arrivals: self.arrivals.bind_span(true, uses).start,
-            partials: self.partials.bind_span(true, uses).start.cast(),
-            capacity: self.partials.len() as u32,
+            partials: if posts_states { ptr::null_mut() } else { partials },
             result,
             sequence,
+            first_wave: self.plan.first_wave,
+            blocks: self.plan.blocks,
         }
     }
 }
@@ -92,6 +88,8 @@ pub(crate) struct Reduction<'a, E> {
     pub bytes: usize,
     /// Whether it is one of ours: those wait for the previous kernel, and every block arrives.
     pub is_built_in: bool,
+    /// Whether it is known to read no other array.
+    pub reads_one_array: bool,
 }
 
 impl Stream {
@@ -110,12 +108,49 @@ impl Stream {
         reduction: Reduction<'_, E>,
         call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
     ) -> Result<T> {
+        let plan = Plan::new::<E, K>(self, &reduction)?;
+        self.reduce_by_mail(reduction, plan, false, call, |mailbox| mailbox.receive(self))
+    }
+
+    /// Like [`Self::reduce_to_host`] for a built-in kernel that uses `reducer`. The states of a few
+    /// blocks are merged here, which saves their meeting's three trips to the device's memory.
+    pub(crate) fn reduce_with_host<'data, E: Embedded, Item, R: Reducer<Item>, K: Instance>(
+        &self,
+        reduction: Reduction<'_, E>,
+        reducer: R,
+        call: impl for<'call> FnOnce(TotalSlot<'call, 'data, R::Output>) -> Call<'call, K>,
+    ) -> Result<R::Output> {
+        let plan = Plan::new::<E, K>(self, &reduction)?;
+        let blocks = usize::from(plan.blocks);
+        let posts_states = (2..=Mailbox::LINES).contains(&blocks);
+        self.reduce_by_mail(reduction, plan, posts_states, call, |mailbox| {
+            if !posts_states {
+                return mailbox.receive(self);
+            }
+            let states = &mut [reducer.start(); Mailbox::LINES][..blocks];
+            let received = mailbox.receive_lines(self, states)?;
+            let merge = |first, second| reducer.merge(first, second);
+            Ok(received
+                .map(|()| reducer.finish(Meeting::merge_alone(states, reducer.start(), merge))))
+        })
+    }
+
+    /// With `posts_states`, a mailbox must have a line for every block.
+    fn reduce_by_mail<'data, E: Embedded, T: DeviceCopy, K: Instance>(
+        &self,
+        reduction: Reduction<'_, E>,
+        plan: Plan,
+        posts_states: bool,
+        call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
+        receive: impl FnOnce(&Mailbox) -> Result<Option<T>>,
+    ) -> Result<T> {
         self.0.queue.refuse_in_graph("return a result to the host")?;
         self.with_scratch(|scratch| {
-            let spare = scratch.mailbox.take().filter(|mailbox| mailbox.sequence < u32::MAX);
-            let mut mailbox = spare.map_or_else(|| Mailbox::new(self), Ok)?;
-            self.launch_reduction(&reduction, scratch, mailbox.next(), call)?;
-            let result = mailbox.receive(self)?.ok_or(Error::NoResult { kernel: K::NAME })?;
+            let mut mailbox = Mailbox::next(scratch.mailbox.take(), self)?;
+            let (words, sequence) = mailbox.address();
+            let destination = Destination::Mailbox { words, sequence, posts_states };
+            self.launch_reduction(&reduction, plan, scratch, destination, call)?;
+            let result = receive(&mailbox)?.ok_or(Error::NoResult { kernel: K::NAME })?;
             scratch.mailbox = Some(mailbox);
             Ok(result)
         })
@@ -132,10 +167,10 @@ impl Stream {
             let len = out.len();
             return Err(Error::Shape(format!("a reduction's output is one element, not {len}")));
         }
+        let plan = Plan::new::<E, K>(self, &reduction)?;
         self.with_scratch(|scratch| {
-            let blocks =
-                self.launch_reduction(&reduction, scratch, Destination::Device(out), call)?;
-            if blocks > 1 && !reduction.is_built_in {
+            self.launch_reduction(&reduction, plan, scratch, Destination::Device(out), call)?;
+            if plan.blocks > 1 && !reduction.is_built_in {
                 // Nobody waits to see whether every block arrived, and later launches count on it.
                 self.set_bytes(scratch.arrivals.take(self, 1)?, 0)?;
             }
@@ -143,75 +178,27 @@ impl Stream {
         })
     }
 
-    /// Returns the number of blocks.
     fn launch_reduction<'data, E: Embedded, T: DeviceCopy, K: Instance>(
         &self,
         reduction: &Reduction<'_, E>,
+        plan: Plan,
         scratch: &mut Scratch,
         destination: Destination<'_, T>,
         call: impl for<'call> FnOnce(TotalSlot<'call, 'data, T>) -> Call<'call, K>,
-    ) -> Result<usize> {
-        let default = REDUCE_THREADS.min(K::BOUNDS.max_threads).into();
-        let threads = K::BOUNDS.block.map_or(default, |block| block.count()) as usize;
-        let full = (self.info().multiprocessors * REDUCE_BLOCKS_PER_MULTIPROCESSOR) as usize;
-        let tiles = reduction.bytes.div_ceil(threads * PACKS_IN_FLIGHT * PACK_BYTES);
-        // One wave is as fast as many, whose extra meetings cost what their balance gains.
-        let blocks = if tiles <= LONE_BLOCK_TILES { 1 } else { tiles.min(full) };
+    ) -> Result<()> {
+        let blocks = usize::from(plan.blocks);
         let mut grid = Grid::blocks(blocks);
         if K::BOUNDS.block.is_none() {
-            grid = grid.block(threads);
+            grid = grid.block(plan.threads);
         }
         grid.overlaps = reduction.is_built_in;
         let slot = TotalSlot {
             arrivals: scratch.arrivals.take(self, 1)?.0,
             partials: scratch.partials.take(self, blocks)?.0,
+            plan,
             destination,
             data: PhantomData,
         };
-        self.submit(reduction.library, grid, call(slot)).map(|()| blocks)
-    }
-}
-
-/// Host memory that a kernel writes its result to.
-struct Mailbox {
-    words: Pinned<u64>,
-    sequence: u32,
-}
-
-impl Mailbox {
-    fn new(stream: &Stream) -> Result<Self> {
-        let words = stream.pinned(MAILBOX_WORDS)?;
-        // Only this stream will write it, and its drop waits for that.
-        stream.claim(words.view().allocation, true)?;
-        Ok(Self { words, sequence: 0 })
-    }
-
-    fn next<'a, T>(&mut self) -> Destination<'a, T> {
-        self.sequence += 1;
-        Destination::Mailbox { words: self.words.view_mut().as_mut_ptr(), sequence: self.sequence }
-    }
-
-    fn receive<T: DeviceCopy>(&self, stream: &Stream) -> Result<Option<T>> {
-        let start = Instant::now();
-        while !stream.is_simulator() && start.elapsed() < POLL_TIME {
-            if let Some(result) = self.read() {
-                return Ok(Some(result));
-            }
-        }
-        stream.synchronize().map(|()| self.read())
-    }
-
-    /// The result, if every word of it has arrived with the current sequence number.
-    fn read<T: DeviceCopy>(&self) -> Option<T> {
-        const { assert!(size_of::<T>() <= RawTotal::MAX_BYTES, "a result is at most 64 bytes") };
-        let words = self.words.view().as_ptr().cast_mut();
-        let mut halves = [0_u32; MAILBOX_WORDS];
-        for (index, half) in halves.iter_mut().enumerate().take(size_of::<T>().div_ceil(4).max(1)) {
-            // SAFETY: within the mailbox, which is host memory that kernels write atomically.
-            let word = unsafe { AtomicU64::from_ptr(words.add(index)) }.load(Relaxed);
-            *half = (word >> 32 == u64::from(self.sequence)).then_some(word as u32)?;
-        }
-        // SAFETY: `T` fits in the halves, and any bytes are a `T`.
-        Some(unsafe { halves.as_ptr().cast::<T>().read_unaligned() })
+        self.submit(reduction.library, grid, call(slot))
     }
 }
