@@ -60,9 +60,10 @@ impl Meeting {
                 return None;
             }
             state = empty;
-            let mut first = thread::rank();
+            // All threads take the same turns. A warp that splits here runs its shuffles slowly.
+            let mut first = 0;
             while first < self.parts {
-                let slot = |step: usize| first + step as u32 * thread::count();
+                let slot = |step: usize| first + step as u32 * thread::count() + thread::rank();
                 let address = |step| partials.wrapping_add(slot(step).min(self.parts - 1) as usize);
                 // SAFETY: every block stored its slot before the arrival that this one acquired.
                 let load = |step| unsafe { memory::load_fresh(address(step)) };
@@ -72,7 +73,7 @@ impl Meeting {
                         state = merge(state, loaded[step]);
                     }
                 });
-                first = slot(PACKS_IN_FLIGHT);
+                first += PACKS_IN_FLIGHT as u32 * thread::count();
                 crate::marker::__warpsmith_unroll(1);
             }
             state = block::reduce_to_first(state, merge);
