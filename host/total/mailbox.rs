@@ -43,7 +43,8 @@ impl Mailbox {
         wait(stream, || self.read(words))
     }
 
-    /// Waits for a value in each of the first lines. `None` if the launch ended without them all.
+    /// Waits for a value in each of the first lines, one or more.
+    /// `None` if the launch ended without them all.
     pub fn receive_lines<V: DeviceCopy>(
         &self,
         stream: &Stream,
@@ -51,14 +52,15 @@ impl Mailbox {
     ) -> Result<Option<()>> {
         const { assert!(RawTotal::mailbox_words::<V>() <= RawTotal::LINE_WORDS) };
         let words = &self.words()[..values.len() * RawTotal::LINE_WORDS];
-        let lines = || words.chunks_exact(RawTotal::LINE_WORDS);
+        let (lines, mut arrived) = (words.as_chunks::<{ RawTotal::LINE_WORDS }>().0, 0);
         wait(stream, || {
-            // With no early exit, the lines that have arrived are fetched side by side.
-            let has_all = lines().fold(true, |all, line| all & self.piece(&line[0]).is_some());
-            has_all.then_some(())?;
-            lines()
-                .zip(&mut *values)
-                .try_for_each(|(line, value)| self.read(line).map(|read| *value = read))
+            self.piece(&lines.get(arrived)?[0])?;
+            lines[arrived..].iter().for_each(prefetch);
+            for (line, value) in lines.iter().zip(&mut *values).skip(arrived) {
+                *value = self.read(line)?;
+                arrived += 1;
+            }
+            Some(())
         })
     }
 
@@ -84,6 +86,19 @@ impl Mailbox {
         let word = word.load(Relaxed);
         (word >> 32 == u64::from(self.sequence)).then_some(word as u32)
     }
+}
+
+/// Starts bringing `line` into the cache, so that lines which have arrived load side by side.
+#[inline]
+fn prefetch<T>(line: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a hint, which every x86-64 processor has.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(line).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = line;
 }
 
 /// Calls `look` until it finds something, or the stream's work has ended.

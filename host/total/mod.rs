@@ -122,7 +122,9 @@ impl Stream {
     ) -> Result<R::Output> {
         let plan = Plan::new::<E, K>(self, &reduction)?;
         let blocks = usize::from(plan.blocks);
-        let posts_states = (2..=Mailbox::LINES).contains(&blocks);
+        // With more than a block for each multiprocessor, some hosts are slower than the meeting.
+        let most = Mailbox::LINES.min(self.info().multiprocessors as usize);
+        let posts_states = (2..=most).contains(&blocks);
         self.reduce_by_mail(reduction, plan, posts_states, call, |mailbox| {
             if !posts_states {
                 return mailbox.receive(self);

@@ -85,7 +85,7 @@ pub fn sums_are_accurate(device: &Device) -> Result<()> {
 pub fn both_forms_round_alike<T: Tested + Float>(device: &Device) -> Result<()> {
     const TILE_BYTES: usize = 16 << 10;
     let counts: &[usize] =
-        if device.is_simulator() { &[3, 6, 37] } else { &[3, 6, 37, 129, 255, 256, 257] };
+        if device.is_simulator() { &[3, 6, 13, 29] } else { &[3, 6, 37, 129, 255] };
     let mut random = SmallRng::seed_from_u64(3);
     for tiles in counts {
         let mut term = |_| random.random::<f64>() * 2_f64.powi(random.random_range(-50..50));
